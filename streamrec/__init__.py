@@ -1,0 +1,1 @@
+"""Live action recognition from skeletons."""

@@ -1,0 +1,1 @@
+"""Cameras and videos to poses: the side of the capture process."""

@@ -1,0 +1,141 @@
+"""STG, the graph convolution stream of ConGT. Equation numbers are the paper's.
+
+Between layers a tensor is (clips, joints, frames, channels). In that order a graph convolution is
+a plain matrix product, and a temporal one is a channels-last convolution: both are the fast case.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from streamrec.layouts import Layout
+from streamrec.model.spec import InputSpec, NetworkSpec
+
+PARTITIONS = 3
+TEMPORAL_KERNEL = 9
+
+
+def adjacency(layout: Layout) -> Tensor:
+    """A of Eq. 1, as (target, source, partition): self, inward and outward edges."""
+    identity = np.eye(len(layout.joints))
+    outward = identity[list(layout.parents)] * (1 - identity)
+    parts = np.stack([identity, outward.T, outward], -1)
+    scale = parts.sum((1, 2)) ** -0.5
+    return torch.tensor(scale[:, None, None] * parts * scale[None, :, None], dtype=torch.float32)
+
+
+class Norm(nn.BatchNorm2d):
+    """Batch norm over the last axis."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return super().forward(input.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+
+
+class TemporalConv(nn.Conv2d):
+    """TCN of Eq. 5: a convolution along the frames of each joint."""
+
+    def __init__(
+        self, c_in: int, c_out: int, kernel: int, stride: int = 1, dilation: int = 1
+    ) -> None:
+        padding = dilation * (kernel // 2)
+        super().__init__(
+            c_in, c_out, (1, kernel), (1, stride), (0, padding), (1, dilation), bias=False
+        )
+
+    def forward(self, input: Tensor) -> Tensor:
+        return super().forward(input.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+
+
+class EmbeddedGraph(nn.Module):
+    """E of Eq. 4: each clip's own graph (clips, target, source), from how alike its joints are."""
+
+    def __init__(self, c_in: int, width: int) -> None:
+        super().__init__()
+        self.theta, self.phi = nn.Linear(c_in, width), nn.Linear(c_in, width)
+
+    def forward(self, x: Tensor) -> Tensor:
+        target, source = self.theta(x).flatten(2), self.phi(x).flatten(2)
+        # Scaled before the product, which would overflow in fp16.
+        likeness: Tensor = (target / target.shape[-1]) @ source.transpose(1, 2)
+        return likeness.softmax(-1)
+
+
+class AdaptiveGraphConv(nn.Module):
+    """AGCN of Eq. 3, over A + L + E. Also returns E, or None without it."""
+
+    fixed: Tensor
+
+    def __init__(self, c_in: int, c_out: int, layout: Layout, spec: NetworkSpec) -> None:
+        super().__init__()
+        graph = adjacency(layout)
+        self.register_buffer("fixed", graph * spec.fixed_graph, persistent=False)
+        self.learned = nn.Parameter(graph) if spec.learned_graph else None
+        width = c_out // spec.embedded_divisor
+        self.embedded = EmbeddedGraph(c_in, width) if spec.embedded_graph else None
+        self.omega = nn.Linear(c_in, PARTITIONS * c_out, bias=False)
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor | None]:
+        _, joints, frames, _ = x.shape
+        graph = self.fixed if self.learned is None else self.fixed + self.learned
+        embedded = None if self.embedded is None else self.embedded(x)
+        if embedded is not None:
+            graph = graph + embedded[..., None]
+        mixed = self.omega(x).unflatten(3, (PARTITIONS, -1)).transpose(2, 3)
+        out = graph.flatten(-2) @ mixed.reshape(x.shape[0], joints * PARTITIONS, -1)
+        return out.unflatten(2, (frames, -1)), embedded
+
+
+class Block(nn.Module):
+    """Eq. 5, TCN(AGCN(H)), with a residual path."""
+
+    def __init__(self, c_in: int, c_out: int, stride: int, layout: Layout, spec: NetworkSpec):
+        super().__init__()
+        self.graph = AdaptiveGraphConv(c_in, c_out, layout, spec)
+        self.graph_norm = Norm(c_out)
+        self.temporal = nn.Sequential(
+            TemporalConv(c_out, c_out, TEMPORAL_KERNEL, stride), Norm(c_out)
+        )
+        self.residual = (
+            nn.Identity()
+            if c_in == c_out and stride == 1
+            else nn.Sequential(TemporalConv(c_in, c_out, 1, stride), Norm(c_out))
+        )
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor | None]:
+        spatial, graph = self.graph(x)
+        return torch.relu(self.temporal(self.graph_norm(spatial).relu()) + self.residual(x)), graph
+
+
+class STG(nn.Module):
+    """Features (clips, bodies, joints, frames, channels) to an embedding (clips, `size`)."""
+
+    def __init__(self, window: InputSpec, spec: NetworkSpec) -> None:
+        super().__init__()
+        _, joints, _, channels = window.shape
+        self.input_norm = nn.BatchNorm1d(joints * channels)
+        self.blocks = nn.ModuleList()
+        stages = [3 * i // spec.blocks for i in range(spec.blocks)]
+        for i, stage in enumerate(stages):
+            stride = spec.first_stride if i == 0 else 1 + stage - stages[i - 1]
+            self.blocks.append(Block(channels, spec.width << stage, stride, window.skeleton, spec))
+            channels = spec.width << stage
+        ends = {stage: i for i, stage in enumerate(stages)}
+        pooled = list(ends) if spec.pool_all_stages else stages[-1:]
+        self.pooled_blocks = [ends[stage] for stage in pooled]
+        self.size = sum(spec.width << stage for stage in pooled)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.embed_with_graphs(features)[0]
+
+    def embed_with_graphs(self, features: Tensor) -> tuple[Tensor, list[Tensor | None]]:
+        """The embedding, and each block's own graph for each body, which GTCR contrasts."""
+        _, bodies, joints, frames, channels = features.shape
+        x = self.input_norm(features.transpose(2, 3).reshape(-1, joints * channels))
+        x = x.view(-1, frames, joints, channels).transpose(1, 2).contiguous()
+        means, graphs = [], []
+        for i, block in enumerate(self.blocks):
+            x, graph = block(x)
+            graphs.append(graph)
+            if i in self.pooled_blocks:
+                means.append(x.reshape(-1, bodies * joints * x.shape[2], x.shape[3]).mean(1))
+        return torch.cat(means, 1), graphs

@@ -1,0 +1,1 @@
+"""Runs sources through the recognizer to the outputs, and keeps them running."""

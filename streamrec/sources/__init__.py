@@ -1,0 +1,1 @@
+"""Files of joints, read as frames."""

@@ -1,0 +1,1 @@
+"""Training and evaluation: ConGT, GTCR and the default model."""

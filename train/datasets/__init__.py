@@ -1,0 +1,1 @@
+"""Data sets, read from the folders in which they are published."""
