@@ -29,7 +29,7 @@ class Event(Struct, frozen=True, omit_defaults=True):
     phase: Literal["start", "end"]
     start_t: float
     reason: str | None = None
-    """Why it ended: `finished`, `replaced`, `person_lost`, `clock_jump`, or what the source said."""
+    """`finished`, `replaced`, `person_lost`, `clock_jump`, or the source's reason."""
 
 
 Result = Prediction | Event
