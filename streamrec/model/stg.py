@@ -43,7 +43,20 @@ class TemporalConv(nn.Conv2d):
         )
 
     def forward(self, input: Tensor) -> Tensor:
+        frames = input.shape[2]
+        if frames <= self.kernel_size[1]:
+            # Most taps would meet padding, so one dense product is less work.
+            out = nn.functional.linear(input.flatten(2), self.as_matrix(frames))
+            return out.unflatten(2, (-1, self.out_channels))
         return super().forward(input.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+
+    def as_matrix(self, frames: int) -> Tensor:
+        """The banded matrix that does the same: (frames out x channels, frames x channels)."""
+        ends = torch.arange(frames, device=self.weight.device)
+        taps = torch.arange(self.kernel_size[1], device=self.weight.device) * self.dilation[1]
+        meets = ends[:: self.stride[1], None, None] + taps - int(self.padding[1]) == ends[:, None]
+        band = meets.to(self.weight.dtype) @ self.weight.flatten(0, 2).T
+        return band.unflatten(2, self.weight.shape[:2]).transpose(1, 2).flatten(2).flatten(0, 1)
 
 
 class EmbeddedGraph(nn.Module):
@@ -75,14 +88,16 @@ class AdaptiveGraphConv(nn.Module):
         self.omega = nn.Linear(c_in, PARTITIONS * c_out, bias=False)
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor | None]:
-        _, joints, frames, _ = x.shape
+        _, joints, frames, channels = x.shape
         graph = self.fixed if self.learned is None else self.fixed + self.learned
         embedded = None if self.embedded is None else self.embedded(x)
         if embedded is not None:
             graph = graph + embedded[..., None]
-        mixed = self.omega(x).unflatten(3, (PARTITIONS, -1)).transpose(2, 3)
-        out = graph.flatten(-2) @ mixed.reshape(x.shape[0], joints * PARTITIONS, -1)
-        return out.unflatten(2, (frames, -1)), embedded
+        # The graph goes first, while there are fewer channels to mix.
+        gathered = graph.transpose(-1, -2).flatten(-3, -2) @ x.flatten(2)
+        gathered = gathered.view(-1, joints, PARTITIONS, frames, channels).transpose(2, 3)
+        omega = torch.cat(self.omega.weight.chunk(PARTITIONS), 1)
+        return nn.functional.linear(gathered.flatten(3), omega), embedded
 
 
 class Block(nn.Module):
