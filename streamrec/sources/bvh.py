@@ -5,16 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from streamrec.layouts import BODY_13
-from streamrec.skeleton import Motion, make_poses
+from streamrec.skeleton import Frame, make_poses
 from streamrec.sources.rig import Bone, Rig
+from streamrec.sources.solo import solo_frames
 from streamrec.sources.text import Lines, quote
 
 MAX_BONES = 2000
 _FRAME_TIMES_S = (1e-4, 1.0)
 
 
-def read_bvh(lines: Lines) -> Iterator[Motion]:
-    """The file's motion, in consecutive pieces."""
+def read_bvh(lines: Lines) -> Iterator[Frame]:
+    """Every frame, in the file's own unit, with y up."""
     words = _Words(lines)
     bones = _hierarchy(words)
     try:
@@ -34,7 +35,8 @@ def read_bvh(lines: Lines) -> Iterator[Motion]:
         z_up = rig.is_z_up(table) if z_up is None else z_up
         if z_up:
             joints = joints[..., [0, 2, 1]] * (1, 1, -1)
-        yield Motion((done + np.arange(len(table))) * period, BODY_13, make_poses(BODY_13, joints))
+        times = (done + np.arange(len(table))) * period
+        yield from solo_frames(times, BODY_13, make_poses(BODY_13, joints))
         done += len(table)
     # Some exporters count one frame more than they write.
     if done + 1 < claimed:
