@@ -1,0 +1,57 @@
+"""A run's checkpoint: one file, written whole or not at all, that carries its recipe."""
+
+import os
+import pickle
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import torch
+
+from streamrec.errors import InputError
+
+from .recipe import Recipe
+
+FORMAT = 1
+CHECKPOINT = "checkpoint.pt"
+
+State = dict[str, Any]
+
+
+def identity(recipe: Recipe, labels: tuple[str, ...], clips: int) -> State:
+    """What must stay the same for a run to go on, by dotted name."""
+    flat = {"the labels": list(labels), "the number of clips": clips}
+    for name, table in msgspec.json.decode(msgspec.json.encode(recipe)).items():
+        if not isinstance(table, dict):
+            flat[name] = table
+        elif name != "machine":
+            flat |= {f"{name}.{key}": value for key, value in table.items()}
+    return flat
+
+
+def save_checkpoint(folder: Path, run: State, state: State) -> None:
+    draft = folder / f"{CHECKPOINT}.part"
+    with draft.open("wb") as file:
+        torch.save({"format": FORMAT, "run": run, "state": state}, file)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(folder / CHECKPOINT)
+
+
+def load_checkpoint(folder: Path, run: State) -> State | None:
+    """The state that this same run left in `folder`, if any."""
+    path = folder / CHECKPOINT
+    if not path.exists():
+        return None
+    advice = "choose another --out, or start again with --overwrite"
+    try:
+        saved = torch.load(path, "cpu", weights_only=True)
+        if saved["format"] != FORMAT:
+            raise InputError(f"{path}: format {saved['format']} needs a later streamrec: upgrade")
+        changed = [key for key, value in saved["run"].items() if run.get(key) != value]
+        state: State = saved["state"]
+    except (OSError, EOFError, LookupError, RuntimeError, TypeError, pickle.UnpicklingError):
+        raise InputError(f"{path}: not a whole checkpoint: {advice}") from None
+    if changed:
+        raise InputError(f"{path} is of a run that differs in {', '.join(changed[:5])}: {advice}")
+    return state

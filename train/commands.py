@@ -1,0 +1,103 @@
+"""`streamrec train` and `streamrec eval`. Torch is imported only once one of them runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from streamrec.errors import InputError, SetupError
+
+_EXTRA = {"torch", "onnx", "onnxscript", "matplotlib", "sklearn", "tensorboard"}
+_RECIPES = sorted(path.stem for path in Path(__file__).with_name("recipes").glob("*.toml"))
+
+data_option = click.option(
+    "--data", required=True, type=click.Path(path_type=Path), help="The data set's folder."
+)
+set_option = click.option(
+    "--set",
+    "overrides",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Change a setting of the recipe, such as congt.beta=0.5. Repeatable.",
+)
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace what --out holds.")
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """A missing extra, or a folder that cannot be written, becomes one line."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] not in _EXTRA:
+            raise
+        raise SetupError(f'this needs {error.name}: pip install "streamrec[train]"') from None
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"{error.filename or 'output'}: {error.strerror or error}") from None
+
+
+@click.command(epilog="\b\nBuilt-in recipes:\n  " + "\n  ".join(_RECIPES))
+@click.argument("recipe")
+@data_option
+@click.option("--out", required=True, type=click.Path(path_type=Path), help="The run's folder.")
+@set_option
+@click.option("--seed", type=int, help="Short for --set seed=N.")
+@click.option("--epochs", type=int, help="Short for --set optimizer.epochs=N.")
+@click.option("--threads", type=int, help="Short for --set machine.threads=N.")
+@overwrite_option
+def train_command(
+    recipe: str,
+    data: Path,
+    out: Path,
+    overrides: tuple[str, ...],
+    seed: int | None,
+    epochs: int | None,
+    threads: int | None,
+    overwrite: bool,
+) -> None:
+    """Train a model from RECIPE, a built-in name or a TOML file.
+
+    Writes model.streamrec and metrics.json. The same command resumes a run that was stopped.
+    """
+    short = {"seed": seed, "optimizer.epochs": epochs, "machine.threads": threads}
+    overrides += tuple(f"{key}={value}" for key, value in short.items() if value is not None)
+    with plain_errors():
+        from .recipe import load_recipe
+        from .run import train
+        from .scores import describe
+
+        metrics = train(load_recipe(recipe, overrides), data, out, overwrite=overwrite)
+    if metrics is not None:
+        click.echo(describe(metrics) + f"The results are in {out}")
+
+
+@click.command()
+@click.argument("models", metavar="MODEL...", nargs=-1, required=True)
+@data_option
+@click.option("--out", type=click.Path(path_type=Path), help="For metrics.json and the pictures.")
+@click.option(
+    "--weight",
+    "weights",
+    multiple=True,
+    type=click.FloatRange(0, 1000, min_open=True),
+    help="Each model's weight in a fusion, in order. They are equal by default.",
+)
+@overwrite_option
+def eval_command(
+    models: tuple[str, ...],
+    data: Path,
+    out: Path | None,
+    weights: tuple[float, ...],
+    overwrite: bool,
+) -> None:
+    """Score MODEL, a file or `default`, on a data set or on labelled recordings.
+
+    On NW-UCLA and NTU, the scores of several models are fused.
+    """
+    with plain_errors():
+        from .evaluate import evaluate
+
+        evaluate(models, data, out, weights, overwrite=overwrite)
