@@ -11,3 +11,8 @@ class Backend(Protocol):
     def embed(self, features: Floats) -> Floats:
         """(windows, bodies, joints, frames, channels) to (windows, embedding), for any count."""
         ...
+
+
+def one_line(error: BaseException) -> str:
+    """A library's error, short enough to be part of one of ours."""
+    return " ".join(str(error).split())[:300] or type(error).__name__

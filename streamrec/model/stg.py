@@ -4,6 +4,8 @@ Between layers a tensor is (clips, joints, frames, channels). In that order a gr
 a plain matrix product, and a temporal one is a channels-last convolution: both are the fast case.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -22,6 +24,11 @@ def adjacency(layout: Layout) -> Tensor:
     parts = np.stack([identity, outward.T, outward], -1)
     scale = parts.sum((1, 2)) ** -0.5
     return torch.tensor(scale[:, None, None] * parts * scale[None, :, None], dtype=torch.float32)
+
+
+def sizes(x: Tensor) -> tuple[int, ...]:
+    """All but the first, as plain numbers: an exported graph would compute `x.shape` each call."""
+    return tuple(int(size) for size in x.shape[1:])
 
 
 class Norm(nn.BatchNorm2d):
@@ -67,9 +74,11 @@ class EmbeddedGraph(nn.Module):
         self.theta, self.phi = nn.Linear(c_in, width), nn.Linear(c_in, width)
 
     def forward(self, x: Tensor) -> Tensor:
-        target, source = self.theta(x).flatten(2), self.phi(x).flatten(2)
+        joints, frames, channels = sizes(x)
+        rows, count = x.reshape(-1, channels), frames * self.theta.out_features
+        target, source = (embed(rows).view(-1, joints, count) for embed in (self.theta, self.phi))
         # Scaled before the product, which would overflow in fp16.
-        likeness: Tensor = (target / target.shape[-1]) @ source.transpose(1, 2)
+        likeness: Tensor = (target / count) @ source.transpose(1, 2)
         return likeness.softmax(-1)
 
 
@@ -77,6 +86,7 @@ class AdaptiveGraphConv(nn.Module):
     """AGCN of Eq. 3, over A + L + E. Also returns E, or None without it."""
 
     fixed: Tensor
+    shift: Tensor | None
 
     def __init__(self, c_in: int, c_out: int, layout: Layout, spec: NetworkSpec) -> None:
         super().__init__()
@@ -85,19 +95,23 @@ class AdaptiveGraphConv(nn.Module):
         self.learned = nn.Parameter(graph) if spec.learned_graph else None
         width = c_out // spec.embedded_divisor
         self.embedded = EmbeddedGraph(c_in, width) if spec.embedded_graph else None
-        self.omega = nn.Linear(c_in, PARTITIONS * c_out, bias=False)
+        self.omega, self.c_out = nn.Linear(c_in, PARTITIONS * c_out, bias=False), c_out
+        # Only `fold` sets this, in place of the batch norm that follows.
+        self.register_parameter("shift", None)
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor | None]:
-        _, joints, frames, channels = x.shape
-        graph = self.fixed if self.learned is None else self.fixed + self.learned
+        joints, frames, channels = sizes(x)
+        graph = (self.fixed if self.learned is None else self.fixed + self.learned).transpose(1, 2)
         embedded = None if self.embedded is None else self.embedded(x)
         if embedded is not None:
-            graph = graph + embedded[..., None]
+            graph = graph + embedded[:, :, None]
         # The graph goes first, while there are fewer channels to mix.
-        gathered = graph.transpose(-1, -2).flatten(-3, -2) @ x.flatten(2)
-        gathered = gathered.view(-1, joints, PARTITIONS, frames, channels).transpose(2, 3)
-        omega = torch.cat(self.omega.weight.chunk(PARTITIONS), 1)
-        return nn.functional.linear(gathered.flatten(3), omega), embedded
+        graph = graph.reshape(-1, joints * PARTITIONS, joints)
+        gathered = graph @ x.reshape(-1, joints, frames * channels)
+        gathered = gathered.view(-1, PARTITIONS, frames, channels).transpose(1, 2)
+        omega = torch.cat(self.omega.weight.split(self.c_out), 1)
+        out = nn.functional.linear(gathered.reshape(-1, PARTITIONS * channels), omega, self.shift)
+        return out.view(-1, joints, frames, self.c_out), embedded
 
 
 class Block(nn.Module):
@@ -121,10 +135,14 @@ class Block(nn.Module):
         return torch.relu(self.temporal(self.graph_norm(spatial).relu()) + self.residual(x)), graph
 
 
+MakeBlock = Callable[[int, int, int, Layout, NetworkSpec], nn.Module]
+"""`Block`, or what another network has in its place."""
+
+
 class STG(nn.Module):
     """Features (clips, bodies, joints, frames, channels) to an embedding (clips, `size`)."""
 
-    def __init__(self, window: InputSpec, spec: NetworkSpec) -> None:
+    def __init__(self, window: InputSpec, spec: NetworkSpec, block: MakeBlock = Block) -> None:
         super().__init__()
         _, joints, _, channels = window.shape
         self.input_norm = nn.BatchNorm1d(joints * channels)
@@ -132,7 +150,7 @@ class STG(nn.Module):
         stages = [3 * i // spec.blocks for i in range(spec.blocks)]
         for i, stage in enumerate(stages):
             stride = spec.first_stride if i == 0 else 1 + stage - stages[i - 1]
-            self.blocks.append(Block(channels, spec.width << stage, stride, window.skeleton, spec))
+            self.blocks.append(block(channels, spec.width << stage, stride, window.skeleton, spec))
             channels = spec.width << stage
         ends = {stage: i for i, stage in enumerate(stages)}
         pooled = list(ends) if spec.pool_all_stages else stages[-1:]
@@ -144,7 +162,7 @@ class STG(nn.Module):
 
     def embed_with_graphs(self, features: Tensor) -> tuple[Tensor, list[Tensor | None]]:
         """The embedding, and each block's own graph for each body, which GTCR contrasts."""
-        _, bodies, joints, frames, channels = features.shape
+        bodies, joints, frames, channels = sizes(features)
         x = self.input_norm(features.transpose(2, 3).reshape(-1, joints * channels))
         x = x.view(-1, frames, joints, channels).transpose(1, 2).contiguous()
         means, graphs = [], []
@@ -152,5 +170,6 @@ class STG(nn.Module):
             x, graph = block(x)
             graphs.append(graph)
             if i in self.pooled_blocks:
-                means.append(x.reshape(-1, bodies * joints * x.shape[2], x.shape[3]).mean(1))
+                _, frames, channels = sizes(x)
+                means.append(x.reshape(-1, bodies * joints * frames, channels).mean(1))
         return torch.cat(means, 1), graphs

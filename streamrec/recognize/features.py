@@ -6,7 +6,7 @@ from streamrec.layouts import BODY_13, Floats
 from streamrec.model.spec import InputSpec
 from streamrec.skeleton import SEEN
 
-_LENGTHS = {
+LIMB_LENGTHS = {
     ("left_shoulder", "right_shoulder"): 0.65,
     ("left_hip", "right_hip"): 0.4,
     **{
@@ -22,8 +22,8 @@ _LENGTHS = {
     },
 }
 """An adult's proportions, in torso lengths."""
-_UPPER, _LOWER = (list(BODY_13.indices(*names)) for names in zip(*_LENGTHS, strict=True))
-_PROPORTIONS = np.array(list(_LENGTHS.values()), np.float32)
+_UPPER, _LOWER = (list(BODY_13.indices(*names)) for names in zip(*LIMB_LENGTHS, strict=True))
+_PROPORTIONS = np.array(list(LIMB_LENGTHS.values()), np.float32)
 # The shoulders are the origin, since a person at a desk shows no hips. Other joints count only
 # when neither shoulder is seen.
 _ORIGIN = np.array([1 if "shoulder" in name else 1e-4 for name in BODY_13.joints], np.float32)

@@ -85,7 +85,7 @@ class Recognizer:
         """
         poses = convert(frame.poses, frame.layout, self._input.skeleton)
         scene = self._scenes.get(source) or self._scenes.setdefault(source, _Scene())
-        t = frame.t
+        t = float(frame.t)
         if not math.isfinite(t) or scene.t - _CLOCK_JUMP_S < t <= scene.t:
             self.bad_frames[source] += 1
             return None
