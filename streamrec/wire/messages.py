@@ -13,6 +13,8 @@ from streamrec.skeleton import Frame
 
 VERSION = 1
 DEFAULT_ENDPOINT = "tcp://127.0.0.1:5556"
+MAX_TOPICS = 16384
+"""Beyond so many, the topic that has been unused for longest starts again at `seq` 0."""
 
 
 class PersonPose(Struct, frozen=True):

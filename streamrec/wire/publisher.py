@@ -17,10 +17,8 @@ from streamrec.errors import SetupError
 from streamrec.wire.endpoints import Socket, checked, is_local, new_socket, refuse_taken_path
 from streamrec.wire.jsonl import JsonLines
 from streamrec.wire.keys import Keys, PathLike
-from streamrec.wire.messages import DEFAULT_ENDPOINT, VERSION, Body, topic, topic_words
+from streamrec.wire.messages import DEFAULT_ENDPOINT, MAX_TOPICS, VERSION, Body, topic, topic_words
 
-MAX_TOPICS = 16384
-"""Beyond so many, the topic that has been unused for longest starts again at `seq` 0."""
 QUEUE = 4000
 """Messages kept for each subscriber that is behind."""
 PATIENCE_S = 10.0
