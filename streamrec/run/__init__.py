@@ -1,1 +1,1 @@
-"""Runs sources through the recognizer to the outputs, and keeps them running."""
+"""The running product: inputs, their supervision, and the loop that serves them all."""
