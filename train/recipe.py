@@ -10,6 +10,7 @@ import msgspec
 from streamrec.errors import InputError
 from streamrec.model.spec import InputSpec, NetworkSpec, Settings
 
+from .datasets.ntu import NtuData
 from .datasets.ucla import UclaData
 from .settings import (
     CongtSettings,
@@ -21,7 +22,7 @@ from .settings import (
     SttSettings,
 )
 
-AnyData = UclaData
+AnyData = UclaData | NtuData
 Table = dict[str, Any]
 
 _BUILT_IN = Path(__file__).with_name("recipes")

@@ -1,5 +1,6 @@
 """STT, the transformer stream of ConGT. It is used in training only."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -26,7 +27,13 @@ class Transformer(nn.Module):
 
     def attend(self, x: Tensor) -> Tensor:
         heads = self.query_key_value(x).unflatten(2, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
-        return functional.scaled_dot_product_attention(*heads).transpose(1, 2).flatten(2)
+        if x.is_cuda:
+            return functional.scaled_dot_product_attention(*heads).transpose(1, 2).flatten(2)
+        # For heads this narrow, the CPU's fused kernel and bf16 are several times slower.
+        with torch.autocast("cpu", enabled=False):
+            query, key, value = heads.to(torch.float32, memory_format=torch.contiguous_format)
+            scores = query / key.shape[-1] ** 0.5 @ key.mT
+            return (scores.softmax(-1) @ value).to(x.dtype).transpose(1, 2).flatten(2)
 
     def forward(self, x: Tensor) -> Tensor:
         tokens = self.norm((x + self.attend(x)).flatten(0, 1))

@@ -53,13 +53,13 @@ class InputSpec(Settings, frozen=True):
 class NetworkSpec(Settings, frozen=True):
     """The graph network: three stages, of 1, 2 and 4 times `width` channels."""
 
-    kind: Literal["stg"] = "stg"
+    kind: Literal["stg", "st-gcn", "2s-agcn", "ctr-gcn"] = "stg"
     width: Annotated[int, Meta(ge=8, le=256)] = 32
     blocks: Annotated[int, Meta(ge=3, le=12)] = 6
     first_stride: Literal[1, 2] = 1
     """2 halves the frames in the first block, and so the cost of the whole network."""
     fixed_graph: bool = True
-    """A, in Eq. 3."""
+    """A, in Eq. 3. This and the next three are for STG only."""
     learned_graph: bool = True
     """L, in Eq. 3."""
     embedded_graph: bool = True

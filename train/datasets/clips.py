@@ -46,12 +46,26 @@ class ClipData(Data, frozen=True):
         raise NotImplementedError
 
 
+class MappedRows:
+    """Joints (rows, joints, 3) in a file. A worker process maps it again, and copies nothing."""
+
+    def __init__(self, path: Path, joints: int) -> None:
+        self._path = path
+        self._rows: Floats = np.memmap(path, np.float32, "r").reshape(-1, joints, 3)
+
+    def __getitem__(self, rows: slice) -> Floats:
+        return self._rows[rows]
+
+    def __reduce__(self) -> tuple[type, tuple[Path, int]]:
+        return MappedRows, (self._path, self._rows.shape[1])
+
+
 @dataclass(frozen=True, eq=False)
 class Clips:
     layout: Layout
     rate: float
     """Frames a second."""
-    joints: Floats
+    joints: Floats | MappedRows
     """(rows, joints, 3): every body's frames, end to end. An unseen joint is zeros."""
     index: Indices
     """(clips, 4): the first row, the frames, the bodies and the class."""
