@@ -23,6 +23,11 @@ _LANDMARKS = (
     "e9a5c5cb17f736fafd4c2ec1da3b3d331d6edbe8a0d32395855aeb2cdfd64b9f",
 )
 
+NO_MEDIAPIPE = (
+    "cameras and videos need OpenCV and MediaPipe, which did not load ({}). On Debian and Ubuntu: "
+    "sudo apt install libgl1 libglib2.0-0 libegl1 libgles2. See also 'streamrec doctor'"
+)
+
 
 def cached_pose_model() -> Path:
     """Where the pose model is kept, whether or not it is there yet."""
@@ -30,20 +35,29 @@ def cached_pose_model() -> Path:
 
 
 def fetch_pose_model() -> Path:
-    """The cached pose model, downloaded first if it is missing."""
+    """The cached pose model, downloaded first if it is missing or cut short."""
     path = cached_pose_model()
-    if path.exists():
-        return path
+    try:
+        if not zipfile.is_zipfile(path):
+            _build(path)
+    except OSError as error:
+        raise SetupError(
+            f"could not keep the pose model in {path.parent} ({error.strerror}): make that folder "
+            "writable, or pass a MediaPipe .task file with --pose-model"
+        ) from None
+    return path
+
+
+def _build(path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        with zipfile.ZipFile(_download(Path(folder))) as wheel:
-            detector, landmarks = _checked(wheel, *_DETECTOR), _checked(wheel, *_LANDMARKS)
+        wheel = _download(Path(folder))
+        detector, landmarks = _checked(wheel, *_DETECTOR), _checked(wheel, *_LANDMARKS)
         draft = Path(folder, path.name)
         with zipfile.ZipFile(draft, "w") as bundle:  # MediaPipe reads only uncompressed bundles.
             bundle.writestr("pose_detector.tflite", detector)
             bundle.writestr("pose_landmarks_detector.tflite", _with_input_scaling(landmarks))
         draft.replace(path)
-    return path
 
 
 def _download(folder: Path) -> Path:
@@ -60,8 +74,9 @@ def _download(folder: Path) -> Path:
     return next(folder.glob("*.whl"))
 
 
-def _checked(wheel: zipfile.ZipFile, member: str, sha256: str) -> bytes:
-    content = wheel.read(member)
+def _checked(wheel: Path, member: str, sha256: str) -> bytes:
+    with zipfile.ZipFile(wheel) as archive:
+        content = archive.read(member) if member in archive.namelist() else b""
     if hashlib.sha256(content).hexdigest() != sha256:
         raise SetupError(f"the downloaded {_WHEEL} is not Google's: {member} has the wrong hash")
     return content
@@ -69,9 +84,12 @@ def _checked(wheel: zipfile.ZipFile, member: str, sha256: str) -> bytes:
 
 def _with_input_scaling(tflite: bytes) -> bytes:
     """Adds the metadata that the Tasks API demands of a model: RGB input, divided by 255."""
-    import flatbuffers
-    from mediapipe.tasks.metadata import metadata_schema_py_generated as meta
-    from mediapipe.tasks.metadata import schema_py_generated as schema
+    try:
+        import flatbuffers
+        from mediapipe.tasks.metadata import metadata_schema_py_generated as meta
+        from mediapipe.tasks.metadata import schema_py_generated as schema
+    except ImportError as error:
+        raise SetupError(NO_MEDIAPIPE.format(str(error).partition("\n")[0])) from None
 
     scaling = meta.ProcessUnitT()
     scaling.optionsType = meta.ProcessUnitOptions.NormalizationOptions
