@@ -1,0 +1,97 @@
+"""What is known of one person, and how well a new pose fits it. Lengths are in torso lengths."""
+
+from math import dist, log, log1p
+
+from streamrec.recognize.body import Body, Crowd, Point
+
+# How far from their expected place someone can turn up, by the time since they were seen.
+_REACH, _REACH_PER_S, _MAX_REACH = 1.0, 7.0, 2.5
+# Added until their speed is known.
+_SPRINT_PER_S, _MAX_SPRINT = 12.0, 3.0
+# Estimators lose people in mid-fall, so the reach is longer to a pose that is lower.
+_FALL_DROP, _FALL_REACH = 0.5, 2.0
+_COVER = 2.0
+"""Someone this near across the picture can hide a person."""
+
+# The usual error of each clue.
+_PLACE, _PLACE_PER_S = 0.07, 0.5
+_POSTURE, _POSTURE_PER_S = 0.1, 0.4
+_BUILD = 0.025
+_ID_WEIGHT = 1.5
+_MEMORY_S = 0.5
+"""How long it takes to learn a speed or a build, or to trust a sensor's id."""
+
+
+class Track:
+    __slots__ = ("body", "born_t", "crowd", "id_t", "limbs", "size", "t", "velocity")
+
+    def __init__(self, t: float, body: Body, crowd: Crowd) -> None:
+        self.t = self.born_t = self.id_t = t
+        self.body, self.crowd = body, crowd
+        self.size, self.limbs = body.size, dict(body.limbs)
+        self.velocity: Point = (0, 0, 0)
+
+    def expected(self, t: float) -> Point:
+        (x, y, z), (dx, dy, dz), gap = self.body.centre, self.velocity, t - self.t
+        return x + dx * gap, y + dy * gap, z + dz * gap
+
+    def candidates(self, t: float, crowd: Crowd) -> list[Body]:
+        """The bodies where this person can be by now, whether they went on, stopped or fell."""
+        gap = t - self.t
+        lengths = min(_REACH + _REACH_PER_S * gap, _MAX_REACH)
+        if self.t == self.born_t:
+            lengths += min(_SPRINT_PER_S * gap, _MAX_SPRINT)
+        middle = self.expected(self.t + gap / 2)
+        reach = lengths * self.size + dist(middle, self.body.centre)
+        far = _FALL_REACH * reach
+        return [
+            body
+            for body in crowd.beside(middle[0], far)
+            if (away := dist(body.centre, middle)) < reach or (away < far and self._drops_to(body))
+        ]
+
+    def may_be_hidden_from(self, body: Body) -> bool:
+        """Whether another person explains this one's absence better than `body` does."""
+        beside = self.crowd.beside(self.body.centre[0], _COVER * self.size)
+        return len(beside) > 1 and not self._drops_to(body)
+
+    def cost(self, t: float, body: Body) -> float:
+        """How unlikely it is that `body` is this person: a negative log-likelihood.
+
+        Its tails are heavy, so that one clue that a glitch spoils cannot outvote the rest.
+        """
+        gap, last, size = t - self.t, self.body, self.size
+        step = last.step_to(body)
+        posture = last.distance(body, step)
+        builds = [abs(now - self.limbs[i]) for i, now in body.limbs.items() if i in self.limbs]
+        spread = _PLACE + _PLACE_PER_S * gap
+        errors = (
+            dist(step, [speed * gap for speed in self.velocity]) / spread,
+            (size if posture is None else posture) / (_POSTURE + _POSTURE_PER_S * gap),
+            (sum(builds) / len(builds) if builds else abs(body.size - size)) / _BUILD,
+        )
+        cost = 2 * (log(spread / _PLACE) + sum(log1p((e / size) ** 2 / 2) for e in errors))
+        if body.sensor_id is not None and body.sensor_id == last.sensor_id:
+            # An id that keeps changing, such as a place in a list, earns no trust.
+            cost -= _ID_WEIGHT * min((self.t - self.id_t) / _MEMORY_S, 1)
+        return cost
+
+    def follow(self, t: float, body: Body, crowd: Crowd) -> None:
+        gap, age = t - self.t, t - self.born_t
+        if gap > 1e-6:
+            (x, y, z), (dx, dy, dz) = self.body.step_to(body), self.velocity
+            span = min(_MEMORY_S + gap, age)
+            keep = 1 - gap / span
+            self.velocity = dx * keep + x / span, dy * keep + y / span, dz * keep + z / span
+            # One pose after a long gap must not replace the build that was learned before it.
+            share, limbs = min(gap / span, 0.4), self.limbs
+            self.size += (body.size - self.size) * share
+            for limb, length in body.limbs.items():
+                known = limbs.get(limb, length)
+                limbs[limb] = known + (length - known) * share
+        if body.sensor_id != self.body.sensor_id:
+            self.id_t = t
+        self.t, self.body, self.crowd = t, body, crowd
+
+    def _drops_to(self, body: Body) -> bool:
+        return body.centre[1] < self.body.centre[1] - _FALL_DROP * self.size
