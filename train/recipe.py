@@ -12,6 +12,7 @@ from streamrec.model.spec import InputSpec, NetworkSpec, Settings
 
 from .datasets.ntu import NtuData
 from .datasets.ucla import UclaData
+from .everyday.data import EverydayData
 from .settings import (
     CongtSettings,
     GtcrSettings,
@@ -22,7 +23,7 @@ from .settings import (
     SttSettings,
 )
 
-AnyData = UclaData | NtuData
+AnyData = UclaData | NtuData | EverydayData
 Table = dict[str, Any]
 
 _BUILT_IN = Path(__file__).with_name("recipes")

@@ -1,0 +1,69 @@
+"""Fits a trained model's temperature and event thresholds on people whom it never trained on."""
+
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from streamrec.backends.select import open_backend
+from streamrec.layouts import Floats
+from streamrec.model.classifier import Classifier
+from streamrec.model.file import Model
+from streamrec.model.spec import NONE, EventRule
+from streamrec.recognize.features import features
+
+from ..samples import Indices, Samples
+from .takes import ARM_ACTIONS, REPEATED
+
+_BATCH = 256
+_STARTS = np.arange(0.6, 0.91, 0.05).round(2)
+_FALSE_SHARE = 0.001
+"""A label starts at the lowest score that at most this share of the other windows reach."""
+_LAGS_S = {"squat": 1.2, "sit_down": 1.0, "stand_up": 0.7, "bend": 0.7, "throw": 0.8, "fall": 1.0}
+"""How far into these actions their label is first taught. For the rest it is about 0.5 s."""
+
+
+def embedded(model: Model, samples: Samples) -> tuple[Floats, Indices]:
+    backend, embeddings, targets = open_backend(model, "onnx"), [], []
+    for start in range(0, len(samples), _BATCH):
+        windows, truth = samples.batch(np.arange(start, start + _BATCH), None)
+        embeddings.append(backend.embed(features(windows, model.spec.input)))
+        targets.append(truth)
+    return np.concatenate(embeddings), np.concatenate(targets)
+
+
+def calibrated(model: Model, validation: Samples) -> Model:
+    embeddings, targets = embedded(model, validation)
+
+    def cooled(temperature: float) -> Classifier:
+        factor = np.float32(1 / temperature)
+        return Classifier(model.classifier.weight * factor, model.classifier.bias * factor)
+
+    def surprise(temperature: float) -> float:
+        right = cooled(temperature).scores(embeddings)[np.arange(len(targets)), targets]
+        return float(-np.log(right + 1e-9).mean())
+
+    temperature = float(minimize_scalar(surprise, bounds=(0.2, 5)).x)
+    classifier = cooled(temperature)
+    scores = classifier.scores(embeddings)
+    rules = {
+        label: _rule(label, scores[targets != i, i])
+        for i, label in enumerate(model.spec.labels)
+        if label != NONE
+    }
+    provenance = model.spec.provenance | {"temperature": round(temperature, 3)}
+    spec = msgspec.structs.replace(model.spec, events=rules, provenance=provenance)
+    return replace(model, spec=spec, classifier=classifier)
+
+
+def _rule(label: str, scores_when_absent: Floats) -> EventRule:
+    safe = _STARTS[np.quantile(scores_when_absent, 1 - _FALSE_SHARE) <= _STARTS]
+    return EventRule(
+        start=float(safe.min(initial=_STARTS[-1])),
+        hold_s=0.19,
+        # Repetitions without a pause are one event.
+        release_s=0.7 if label in (*REPEATED, "punch", "jump", "squat") else 0.45,
+        lag_s=_LAGS_S.get(label, 0.5),
+        needs_legs=label not in ARM_ACTIONS,
+    )

@@ -1,0 +1,144 @@
+"""Windows as a stream shows them: at natural speed, and labelled by what is happening at the end."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from streamrec.augment import WRISTS, hide, refilm
+from streamrec.layouts import Floats
+from streamrec.model.spec import InputSpec
+from streamrec.recognize.window import resample, window_offsets
+from streamrec.skeleton import SEEN, Seconds
+
+from ..samples import Indices
+from .takes import ARM_ACTIONS, LABELS, REPEATED, UNSURE, Span, Take
+
+
+@dataclass(frozen=True)
+class _Timing:
+    share: float
+    """An action can be told from others once this share of it is over,"""
+    latest_s: float
+    """or after this long."""
+    linger_s: float
+    """It keeps its label for this long after its end, so that a brief one can raise an event."""
+
+
+_TIMINGS = {
+    **dict.fromkeys(REPEATED, _Timing(0.5, 0.55, 0)),
+    "jump": _Timing(0.5, 0.6, 0.3),
+    "squat": _Timing(0.6, 1.5, 0.2),
+    "sit_down": _Timing(1, 3, 0.9),
+    "stand_up": _Timing(0.65, 1.5, 0.6),
+    "bend": _Timing(0.4, 1.2, 0),
+    "kick": _Timing(0.5, 0.6, 0.35),
+    "punch": _Timing(0.6, 0.7, 0.35),
+    "throw": _Timing(0.55, 1.4, 0.4),
+    "fall": _Timing(0.85, 2, 0.9),
+}
+_VAGUE_BEFORE_S, _VAGUE_AFTER_S = 0.2, 0.4
+"""Around the labelled stretch, neither the action nor `none` is taught."""
+_STEP_S = 1 / 15
+_LEFT_OUT = -1
+_NONE_SHARE = 0.42
+_ARM_TARGETS = [LABELS.index(label) for label in ARM_ACTIONS]
+_TURN = {"exact": 180, "kinect": 110, "video": 35}
+
+
+def known_at(span: Span) -> float:
+    timing = _TIMINGS[span.label]
+    usual = span.start + min(timing.share * (span.end - span.start), timing.latest_s)
+    return usual if span.known is None else span.known
+
+
+def moments(take: Take) -> tuple[Seconds, Indices, Seconds]:
+    """Where windows may end, their targets, and how many seconds each needs to show its action."""
+    ends = np.arange(take.times[0], take.times[-1], _STEP_S)
+    targets, needs = np.zeros(len(ends), np.int64), np.zeros(len(ends))
+    actions = [span for span in take.spans if span.label in _TIMINGS]
+    for span in reversed(take.spans):
+        if span.label not in _TIMINGS:
+            inside = (ends >= span.start) & (ends <= span.end + _VAGUE_AFTER_S)
+            targets[inside] = _LEFT_OUT if span.label == UNSURE else 0
+    for span in actions:
+        last = span.end + _TIMINGS[span.label].linger_s + _VAGUE_AFTER_S
+        targets[(ends >= known_at(span) - _VAGUE_BEFORE_S) & (ends <= last)] = _LEFT_OUT
+    for span in reversed(actions):
+        inside = (ends >= known_at(span)) & (ends <= span.end + _TIMINGS[span.label].linger_s)
+        targets[inside] = LABELS.index(span.label)
+        needs[inside] = 0.6 if span.label in REPEATED else ends[inside] - span.start - 0.15
+    after = np.minimum(take.times.searchsorted(ends), len(take.times) - 1)
+    kept = (targets != _LEFT_OUT) & (take.times[after] - take.times[np.maximum(after - 1, 0)] < 0.6)
+    return ends[kept], targets[kept], needs[kept]
+
+
+class StreamWindows:
+    """Draws windows at random: every action equally often, and `none` most."""
+
+    labels: tuple[str, ...] = LABELS
+
+    def __init__(self, takes: Sequence[Take], window: InputSpec, count: int) -> None:
+        self._offsets, self._count = window_offsets(window), count
+        # All takes lie on one clock, far apart, so that one call resamples a whole batch.
+        starts = np.cumsum([np.ptp(take.times) + 20 for take in takes])
+        shifts = [start - take.times[-1] for start, take in zip(starts, takes, strict=True)]
+        self._times = np.concatenate([t.times + s for t, s in zip(takes, shifts, strict=True)])
+        self._poses = np.concatenate([take.poses for take in takes])
+        ends, targets, needs = zip(*map(moments, takes), strict=True)
+        owners = np.repeat(np.arange(len(takes)), [len(part) for part in ends])
+        self._ends = np.concatenate(ends) + np.array(shifts)[owners]
+        self._targets, self._needs = np.concatenate(targets), np.concatenate(needs)
+        self._turns = np.array([_TURN[take.sensor] for take in takes])[owners]
+        self._filmed = np.array([take.sensor == "video" for take in takes])[owners]
+        groups = [takes[owner].group for owner in owners]
+        self._odds = np.cumsum(self._weights(groups))
+
+    def __len__(self) -> int:
+        return self._count
+
+    def batch(self, indices: Indices, rng: Generator | None) -> tuple[Floats, Indices]:
+        """Windows are always drawn and varied. Without `rng`, the indices fix how."""
+        rng = rng or np.random.default_rng(indices)
+        count = len(indices)
+        drawn = self._odds.searchsorted(rng.uniform(0, self._odds[-1], count))
+        targets = self._targets[drawn]
+        # No wider: pace is much of what tells running from walking, and a fall from lying down.
+        speed = np.exp(rng.uniform(-0.22, 0.27, (count, 1)))
+        at = self._offsets * speed
+        windows = resample(self._times, self._poses, self._ends[drawn, None] + at)
+        errors = np.where(self._filmed[drawn], 0, rng.random(count) < 0.7)
+        windows = refilm(windows, rng, self._turns[drawn], errors)
+
+        cropped = hide(windows, rng)
+        hands_show = (cropped[:, -8:, WRISTS, 3] >= SEEN).any(-1).mean(-1) > 0.6
+        # An action that cannot be seen must not be taught.
+        visible = np.where(np.isin(targets, _ARM_TARGETS), hands_show, True)
+        visible &= (targets != LABELS.index("kick")) | cropped[:, -1, -4:, 3].any(-1)
+        windows[visible] = cropped[visible]
+
+        # Someone who has only just come into view, or whom the estimator lost for a moment.
+        shown = np.maximum(rng.uniform(0, 2, count), self._needs[drawn])
+        windows[(at < -shown[:, None]) & (rng.random((count, 1)) < 0.2)] = 0
+        lost = rng.random(count) < np.where(targets == LABELS.index("fall"), 0.3, 0.04)
+        until = rng.uniform(-1.2, -0.05, (count, 1))
+        windows[lost[:, None] & (at < until) & (at > until - rng.uniform(0.3, 0.8, (count, 1)))] = 0
+        return windows[:, None], targets
+
+    def _weights(self, groups: Sequence[str]) -> Seconds:
+        keys = list(zip(self._targets.tolist(), groups, strict=True))
+        sizes = Counter(keys)
+        # A group counts by the root of its size.
+        weights = np.array([sizes[key] for key in keys]) ** -0.5
+        # Stillness is easy, so `none` is mostly drawn from where something moves.
+        now, before = resample(self._times, self._poses, self._ends - np.array([[0], [0.4]]))
+        seen = np.minimum(now[..., 3], before[..., 3]) >= SEEN
+        moved = (np.abs(now - before)[..., :2].sum(-1) * seen).max(-1)
+        weights *= np.where(self._targets == 0, np.clip(moved, 0.06, 0.4), 1)
+        shares = np.full(len(LABELS), (1 - _NONE_SHARE) / (len(LABELS) - 1))
+        shares[0] = _NONE_SHARE
+        totals = np.bincount(self._targets, weights, len(LABELS))
+        balanced: Seconds = weights * shares[self._targets] / totals[self._targets]
+        return balanced
