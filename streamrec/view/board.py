@@ -25,6 +25,7 @@ _SHOULDERS = list(BODY_13.indices("left_shoulder", "right_shoulder"))
 _SMALL = 0.15
 """In picture heights: a body shorter than this is too far away for the pose estimator."""
 _DARK = 25
+_FINAL = ("ended", "failed")
 
 
 class Sight(NamedTuple):
@@ -80,7 +81,7 @@ class Scene:
     def hint(self) -> str | None:
         """What is wrong with the source, or what has spoilt its view for a second or more."""
         if self.status.error or not self.sight:
-            return self.status.error and printable(self.status.error)
+            return printable(self.status.error or self.status.warning or "waiting for frames")
         advice = _advice(self.sight, self.picture)
         if advice != self._advice or self.sight.t < self._advice_t:
             self._advice, self._advice_t = advice, self.sight.t
@@ -147,7 +148,9 @@ class Board:
             if name in self.scenes or source.state != "ended":
                 self.scenes.setdefault(name, Scene()).status = source
         for name, scene in self.scenes.items():
-            scene.over = name not in status.sources or scene.status.state in ("ended", "failed")
+            # A feed's connection has a status of its own, and never a frame.
+            idle = scene.status.state == "running" and not (scene.sight or scene.status.warning)
+            scene.over = idle or name not in status.sources or scene.status.state in _FINAL
             scene.present()
         self._forget_ended()
         still_open = {event.id for event in status.open_events}

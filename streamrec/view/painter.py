@@ -120,7 +120,7 @@ def _timeline(panel: Picture, board: Board) -> None:
 
     def x_of(clock: float) -> int:
         age = min(max(board.clock - clock, 0), TIMELINE_S)
-        return round(right - (right - left) * age / TIMELINE_S)
+        return int(right - (right - left) * age / TIMELINE_S)
 
     for ago in range(0, int(TIMELINE_S) + 1, 5):
         x = x_of(board.clock - ago) if ago else right

@@ -83,7 +83,8 @@ class Stage:
         brush.fill(tile, Box(0, horizon, width, 10), ground)
         scale = (np.array([0.9 * width, 0.78 * height]) / np.maximum(high - low, 1e-6)).min()
         origin = np.array([(low[0] + high[0]) / 2, low[1]])
-        return {n: (p - origin) * (scale, -scale) + (width / 2, floor) for n, p in flat.items()}
+        stretch, foot = np.array([(scale, -scale), (width / 2, floor)], np.float32)
+        return {person: (points - origin) * stretch + foot for person, points in flat.items()}
 
 
 def _place_picture(tile: Picture, picture: Picture, bodies: dict[int, Floats]) -> dict[int, Floats]:
@@ -124,5 +125,5 @@ def _figure(tile: Picture, points: Floats, seen: np.ndarray, colour: Colour, sol
             cv2.line(tile, at[a], at[b], colour, thickness, cv2.LINE_AA, _SHIFT)
     if solid and seen[0]:
         dot(0, torso * 0.22, colour)
-    for joint in np.flatnonzero(seen[1:]) + 1:
+    for joint in (np.flatnonzero(seen[1:]) + 1).tolist():
         dot(joint, thickness * (0.3 if solid else 1.0), brush.BRIGHT)

@@ -2,8 +2,9 @@
 
 import math
 import time
+import uuid
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import zmq
 
@@ -16,7 +17,7 @@ CHECK_S = 0.1
 
 _RETRY_S = 0.05
 _RETRY_REFUSED_S = 1.0
-_REFUSALS = {
+_REFUSALS: dict[int, str] = {
     zmq.EVENT_HANDSHAKE_FAILED_AUTH: "the publisher does not allow this key: see its --allow",
     zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL: "the handshake failed: check --key and --server-key",
     zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL: "the handshake failed: check --key and --server-key",
@@ -40,20 +41,27 @@ class Connection:
         """How many messages were dropped for their size."""
         self._retry_at, self._checked = math.inf, -math.inf
         self._broke_while_connected = False
-        self.socket: Socket = new_socket(zmq.Context.instance(), zmq.SUB, self.endpoint)
-        self.socket.maxmsgsize, self.socket.rcvhwm = max_bytes, queue
-        self._monitor = self.socket.get_monitor_socket(
-            _EVENTS, f"inproc://{time.time_ns()}{id(self)}"
-        )
+        context, address = zmq.Context.instance(), f"inproc://monitor-{uuid.uuid4()}"
         try:
-            if keys:
-                keys.secure_client(self.socket)
-            for topic in topics:
-                self.socket.subscribe(topic.encode(errors="replace"))
-            self.socket.connect(self.endpoint)
-        except (zmq.ZMQError, InputError) as error:
-            self.close()
-            raise InputError(f"cannot connect to {endpoint}: {error}") from None
+            with ExitStack() as stack:
+                self.socket = stack.enter_context(new_socket(context, zmq.SUB, self.endpoint))
+                self.socket.maxmsgsize, self.socket.rcvhwm = max_bytes, queue
+                self._monitor: Socket = stack.enter_context(context.socket(zmq.PAIR))
+                # A full monitor queue would block ZeroMQ's own thread.
+                self._monitor.rcvhwm = self._monitor.linger = 0
+                self.socket.monitor(address, _EVENTS)
+                stack.callback(self.socket.disable_monitor)
+                self._monitor.connect(address)
+                if keys:
+                    keys.secure_client(self.socket)
+                for topic in topics:
+                    self.socket.subscribe(topic.encode(errors="replace"))
+                self.socket.connect(self.endpoint)
+                self._resources = stack.pop_all()
+        except zmq.ZMQError as error:
+            raise InputError(
+                f"cannot connect to {endpoint}: {zmq.strerror(error.errno or 0)}"
+            ) from None
 
     def receive(self) -> tuple[bytes, bytes] | None:
         """The next topic and body, if any is waiting. A message not in two parts has no body."""
@@ -94,7 +102,4 @@ class Connection:
             self.socket.connect(self.endpoint)
 
     def close(self) -> None:
-        if not self.socket.closed:
-            self.socket.disable_monitor()
-            self._monitor.close(linger=0)
-            self.socket.close()
+        self._resources.close()

@@ -41,18 +41,12 @@ class Keys:
         clients = frozenset(_read(file, "public") for path in allow for file in _files(Path(path)))
         server = None if server_key is None else _read(Path(server_key), "public")
         secret = _read(Path(key), "secret")
-        try:
-            return cls(zmq.curve_public(secret), secret, clients, server)
-        except zmq.ZMQError:
-            raise InputError(f"{key}: its secret key is damaged") from None
+        return cls(zmq.curve_public(secret), secret, clients, server)
 
     def secure_client(self, socket: Socket) -> None:
         if self.server:
             socket.curve_publickey, socket.curve_secretkey = self.public, self.secret
-            try:
-                socket.curve_serverkey = self.server
-            except zmq.ZMQError:
-                raise InputError("the key given to --server-key is damaged") from None
+            socket.curve_serverkey = self.server
 
     def callback(self, domain: str, key: bytes) -> bool:
         """What pyzmq's authenticator asks about each client."""
@@ -97,4 +91,8 @@ def _read(path: Path, half: str) -> bytes:
     if half.encode() not in keys:
         ending = ".key" if half == "public" else ".key_secret"
         raise InputError(f"{path} holds no {half} key: give a {ending} file from `streamrec keys`")
+    try:
+        zmq.curve_public(keys[half.encode()])
+    except zmq.ZMQError:
+        raise InputError(f"{path}: its {half} key is damaged") from None
     return keys[half.encode()]
