@@ -48,7 +48,7 @@ def evaluate(
     else:
         from .streams import evaluate_streams
 
-        metrics = evaluate_streams(models[0], folder, out)
+        metrics = evaluate_streams(models[0], folder)
     if metrics is None:
         raise InputError(
             f"{folder}: holds neither labelled recordings nor the data set that the model knows"
