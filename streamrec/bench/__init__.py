@@ -1,1 +1,1 @@
-"""Measures the speed of each interface on this machine."""
+"""What `streamrec bench` measures. It needs no data and no extra."""

@@ -1,6 +1,7 @@
 """The `streamrec` command. Each subcommand is imported only when it is used."""
 
 import importlib
+import os
 import sys
 
 import click
@@ -47,6 +48,8 @@ def streamrec() -> None:
 
 
 def main() -> None:
+    # NumPy's products here are tiny, and its pool of threads would spin on every core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         streamrec()
     except StreamrecError as error:
