@@ -10,16 +10,13 @@ import socket
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from types import ModuleType
+from typing import NoReturn
 
 from streamrec.capture.address import printable
+from streamrec.capture.pose_model import NO_MEDIAPIPE
 from streamrec.capture.protocol import Crashed, Ended, Job, Report, pack, unpack
-from streamrec.errors import StreamrecError
-
-_MISSING = (
-    "cameras and videos need OpenCV and MediaPipe, which did not load ({}). On Debian and Ubuntu: "
-    "sudo apt install libgl1 libglib2.0-0 libegl1 libgles2. See also 'streamrec doctor'"
-)
+from streamrec.errors import InputError, StreamrecError
 
 
 class _Worker:
@@ -30,32 +27,40 @@ class _Worker:
 
     def serve(self) -> None:
         self._in_background(self._listen)
-        try:
-            from streamrec.capture.jobs import work
-        except (ImportError, OSError) as error:
-            while self._jobs.get():
-                self._send(Ended(_MISSING.format(str(error).partition("\n")[0])))
+        self._run(self._work)
+
+    def _work(self) -> None:
+        # MediaPipe imports these for plots that we never draw: two thirds of the time to start.
+        for unused in ("matplotlib", "matplotlib.pyplot"):
+            sys.modules[unused] = ModuleType(unused)
+        from streamrec.capture.jobs import work
+
         while job := self._jobs.get():
             try:
                 work(job, self._send, self._in_background)
-            except StreamrecError as error:
+            except InputError as error:
                 self._send(Ended(printable(str(error))))
-            except OSError as error:  # MediaPipe loads its native library on first use.
-                self._send(Ended(_MISSING.format(error)))
             else:
                 self._send(Ended())
 
-    def to_the_end(self, task: Callable[[], None]) -> None:
+    def _run(self, task: Callable[[], None]) -> NoReturn:
+        """The process ends when any of its threads does."""
         try:
             task()
+        except StreamrecError as error:
+            self._send(Crashed(printable(str(error)), lasting=True))
         except Exception as error:
-            with suppress(OSError):
-                self._send(Crashed(f"{type(error).__name__}: {error}"))
+            cause = printable(str(error).partition("\n")[0][:200])
+            # MediaPipe loads its native library on first use, and that fails with an OSError.
+            if isinstance(error, ImportError) or "shared object" in cause:
+                self._send(Crashed(NO_MEDIAPIPE.format(cause), lasting=True))
+            else:
+                self._send(Crashed(f"{type(error).__name__}: {cause}"))
         finally:
             os._exit(1)
 
     def _in_background(self, task: Callable[[], None]) -> None:
-        threading.Thread(target=self.to_the_end, args=[task]).start()
+        threading.Thread(target=self._run, args=[task]).start()
 
     def _listen(self) -> None:
         received = bytearray()
@@ -72,5 +77,4 @@ class _Worker:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on.
-    worker = _Worker(socket.socket(fileno=int(sys.argv[1])))
-    worker.to_the_end(worker.serve)
+    _Worker(socket.socket(fileno=int(sys.argv[1]))).serve()

@@ -12,6 +12,7 @@ from streamrec.errors import InputError
 from streamrec.pace import SILENCE_S, STEP_RATE, Backoff, Ticker
 
 _OPEN_TIMEOUT_MS, _READ_TIMEOUT_MS = 10_000, 4_000
+_FROZEN = "sends no new pictures"
 _REOPEN_FROZEN_S = 6.0
 _STUCK_S = 30.0
 """Longer than OpenCV's own timeouts, and so long that a stuck driver never uses up the restarts."""
@@ -67,7 +68,7 @@ class Camera:
             raise TimeoutError("the camera's driver does not return")
         cause = self._failure
         if now - self._changed_at > SILENCE_S:
-            cause = cause or "sends no new pictures"
+            cause = cause or ("has sent no picture yet" if self._last is None else _FROZEN)
         return cause and f"camera {shown(self._address)} {cause}"
 
     def _open(self) -> cv2.VideoCapture:
@@ -98,7 +99,7 @@ class Camera:
                     self._newest = Shot(now, picture, replaced)
                     self._arrived.notify()
             elif now - max(self._changed_at, opened_at) > _REOPEN_FROZEN_S:
-                return "sends no new pictures"
+                return _FROZEN
         return "has stopped sending"
 
     def _difference(self, picture: cv2.typing.MatLike) -> float:

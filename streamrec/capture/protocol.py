@@ -64,6 +64,8 @@ class Crashed(Struct, frozen=True, array_like=True, tag=True):
     """The last words of a process."""
 
     cause: str
+    lasting: bool = False
+    """Another process would fare no better, and `cause` says what to do."""
 
 
 Report = Posed | Beat | Ended | Crashed

@@ -17,7 +17,7 @@ from streamrec.skeleton import Frame
 
 _HUNG_S = 2.4
 _HUNG_AT_START_S = 60.0
-"""Loading MediaPipe on a small, busy machine."""
+"""Until its first pose: loading MediaPipe is slow on a small, busy machine."""
 
 
 class CapturedInput:
@@ -33,6 +33,7 @@ class CapturedInput:
         self._first_t: float | None = None
         self._last_t: float | None = None
         self._offline: str | None = None
+        self._warm = False
         self._patience = self._read_at = 0.0
 
     @property
@@ -51,8 +52,9 @@ class CapturedInput:
             return self._crash(now, f"died ({self._process.kill()})")
         if reports is None:
             return self._crash(now, "hung", "capture_hung") if self._patience <= 0 else []
-        self._patience = _HUNG_S
-        return [item for report in reports for item in self._items(report, now)]
+        items = [item for report in reports for item in self._items(report, now)]
+        self._patience = _HUNG_S if self._warm else _HUNG_AT_START_S
+        return items
 
     def close(self) -> None:
         if self._process:
@@ -67,7 +69,7 @@ class CapturedInput:
         except StreamrecError as error:
             self.done = True
             return [failed(self._name, str(error))]
-        self._patience, self._offline = _HUNG_AT_START_S, None
+        self._patience, self._offline, self._warm = _HUNG_AT_START_S, None, False
         return [] if self._crashes else [Change(self._name, "starting")]
 
     def _items(self, report: Job | Report, now: float) -> list[Item]:
@@ -76,13 +78,16 @@ class CapturedInput:
             items.append(Dropped(self._name, report.dropped))
         match report:
             case Posed():
-                self._offline = None
+                self._offline, self._warm = None, True
                 items.append(self._arrival(report))
             case Beat(offline=str(cause)) if cause != self._offline:
                 self._offline = cause
                 items.append(Change(self._name, "offline", "source_offline", cause))
+            case Crashed(cause, lasting=True):
+                self.done = True
+                items.append(failed(self._name, cause))
             case Crashed(cause):
-                items += self._crash(now, f"crashed ({cause.splitlines()[0][:200]})")
+                items += self._crash(now, f"crashed ({cause})")
             case Ended(error):
                 if self._process and isinstance(self._address, Path):
                     self._captures.take_back(self._process)
