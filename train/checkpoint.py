@@ -19,9 +19,19 @@ State = dict[str, Any]
 
 
 def identity(recipe: Recipe, labels: tuple[str, ...], clips: int) -> State:
-    """What must stay the same for a run to go on, by dotted name."""
-    flat = {"the labels": list(labels), "the number of clips": clips}
-    for name, table in msgspec.json.decode(msgspec.json.encode(recipe)).items():
+    """What must stay the same for a run to go on."""
+    return {"the labels": labels, "the number of clips": clips, **msgspec.to_builtins(recipe)}
+
+
+def differences(saved: State, now: State) -> str:
+    """The names of the saved settings that have changed, other than the machine's."""
+    old, new = _by_dotted_name(saved), _by_dotted_name(now)
+    return ", ".join([name for name, value in old.items() if new.get(name) != value][:5])
+
+
+def _by_dotted_name(settings: State) -> State:
+    flat = {}
+    for name, table in msgspec.json.decode(msgspec.json.encode(settings)).items():
         if not isinstance(table, dict):
             flat[name] = table
         elif name != "machine":
@@ -48,10 +58,10 @@ def load_checkpoint(folder: Path, run: State) -> State | None:
         saved = torch.load(path, "cpu", weights_only=True)
         if saved["format"] != FORMAT:
             raise InputError(f"{path}: format {saved['format']} needs a later streamrec: upgrade")
-        changed = [key for key, value in saved["run"].items() if run.get(key) != value]
+        changed = differences(saved["run"], run)
         state: State = saved["state"]
     except (OSError, EOFError, LookupError, RuntimeError, TypeError, pickle.UnpicklingError):
         raise InputError(f"{path}: not a whole checkpoint: {advice}") from None
     if changed:
-        raise InputError(f"{path} is of a run that differs in {', '.join(changed[:5])}: {advice}")
+        raise InputError(f"{path} is of a run that differs in {changed}: {advice}")
     return state

@@ -8,7 +8,7 @@ import click
 
 from streamrec.errors import InputError, SetupError
 
-_EXTRA = {"torch", "onnx", "onnxscript", "matplotlib", "sklearn", "tensorboard"}
+_EXTRA = {"torch", "onnx", "onnxscript", "matplotlib", "sklearn", "filelock", "tensorboard"}
 _RECIPES = sorted(path.stem for path in Path(__file__).with_name("recipes").glob("*.toml"))
 
 data_option = click.option(
@@ -32,7 +32,8 @@ def plain_errors() -> Iterator[None]:
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] not in _EXTRA:
             raise
-        raise SetupError(f'this needs {error.name}: pip install "streamrec[train]"') from None
+        fix = 'run pip install ".[train]" in the folder of streamrec'
+        raise SetupError(f"this needs {error.name}, of the train extra: {fix}") from None
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -101,3 +102,32 @@ def eval_command(
         from .evaluate import evaluate
 
         evaluate(models, data, out, weights, overwrite=overwrite)
+
+
+@click.command()
+@click.argument("names", metavar="[TABLE]...", nargs=-1)
+@data_option
+@click.option("--out", required=True, type=click.Path(path_type=Path), help="For all the runs.")
+@click.option("--recipe", help="Vary this recipe in place of each table's own.")
+@set_option
+@click.option("--report", is_flag=True, help="Train nothing: print the rows that are finished.")
+def tables_command(
+    names: tuple[str, ...],
+    data: Path,
+    out: Path,
+    recipe: str | None,
+    overrides: tuple[str, ...],
+    report: bool,
+) -> None:
+    """Run the rows of the papers' tables, and print them. By default, all those for NW-UCLA.
+
+    The same command goes on where it was stopped.
+    """
+    with plain_errors():
+        from .tables import Runs, load_tables
+
+        tables, runs = load_tables(), Runs(data, out, recipe, overrides, report)
+        if unknown := set(names) - set(tables):
+            raise InputError(f"no table {min(unknown)}: choose from {', '.join(tables)}")
+        for name in names or [name for name in tables if not name.startswith("ntu")]:
+            click.echo("\n".join(runs.markdown(tables[name])))

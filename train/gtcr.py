@@ -101,7 +101,8 @@ class GTCR(nn.Module):
         self.register_buffer("weights", settings.weight * torch.tensor(weights), persistent=False)
         width = settings.projection or sizes[0]
         self.projections = nn.ModuleList(
-            nn.Linear(sizes[0], width) if settings.projection else nn.Identity() for _ in weights
+            nn.Linear(sizes[0], width, bias=False) if settings.projection else nn.Identity()
+            for _ in weights
         )
         shape = classes, len(weights), width
         self.global_bank = GlobalBank(*shape, settings) if settings.global_bank else None
@@ -111,10 +112,12 @@ class GTCR(nn.Module):
         self, graphs: Sequence[Tensor], labels: Tensor, predicted: Tensor
     ) -> dict[str, Tensor]:
         """The weighted losses. The batch, from every process, then enters the banks."""
-        projected = [
-            g(graphs[block].float().unflatten(0, (len(labels), -1)).mean(1).flatten(1))
-            for block, g in zip(self.blocks, self.projections, strict=True)
-        ]
+        projected = []
+        for block, g in zip(self.blocks, self.projections, strict=True):
+            own = graphs[block].float().unflatten(0, (len(labels), -1)).mean(1).flatten(1)
+            # What all clips' graphs share is far larger than how they differ. Left in, it makes
+            # every z the same, and both losses stay at chance.
+            projected.append(g(own - own.mean(0)))
         z = functional.normalize(torch.stack(projected, 1), dim=2)
         batch = gather(z.detach()), gather(labels), gather(predicted)
         losses = {}

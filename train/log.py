@@ -22,7 +22,7 @@ class Log:
             disable=not console.is_terminal,
         )
         self._task = self._bar.add_task("training", total=steps, completed=first_step)
-        self._board = folder and SummaryWriter(folder / "logs", purge_step=first_step + 1)  # type: ignore[no-untyped-call]
+        self._board = folder and SummaryWriter(folder / "logs", purge_step=first_step + 1)
 
     def __enter__(self) -> Self:
         self._bar.start()
@@ -32,7 +32,7 @@ class Log:
         if not self._bar.disable:
             self._bar.stop()
         if self._board:
-            self._board.close()  # type: ignore[no-untyped-call]
+            self._board.close()
 
     def step(self) -> None:
         self._bar.advance(self._task)
@@ -44,4 +44,4 @@ class Log:
         self.say(f"{phase} {title}  " + "  ".join(f"{k} {v:.4g}" for k, v in figures.items()))
         if self._board:
             for name, value in figures.items():
-                self._board.add_scalar(f"{phase}/{name}", value, step)  # type: ignore[no-untyped-call]
+                self._board.add_scalar(f"{phase}/{name}", value, step)

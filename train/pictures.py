@@ -47,7 +47,8 @@ def draw_tsne(embeddings: Floats, truth: Indices, labels: Sequence[str], path: P
     figure = Figure((9, 7), layout="constrained")
     axes = figure.subplots()
     for label in classes:
-        axes.scatter(*points[truth[shown] == label].T, s=14, label=labels[label])
+        x, y = points[truth[shown] == label].T
+        axes.scatter(x, y, s=14, label=labels[label])
     axes.set(xticks=[], yticks=[], title=f"t-SNE of the embeddings of {len(shown)} test clips")
     figure.legend(loc="outside right center")
     figure.savefig(path)

@@ -105,7 +105,6 @@ def _inherit(model: ConGT, labels: tuple[str, ...], start: Model) -> None:
     model.network.load_state_dict(safetensors.torch.load(start.weights))
     for old, label in enumerate(start.spec.labels):
         if label in labels:
-            model.classifier.weight[labels.index(label)] = torch.tensor(
-                start.classifier.weight[old]
-            )
-            model.classifier.bias[labels.index(label)] = float(start.classifier.bias[old])
+            new = labels.index(label)
+            model.classifier.weight[new] = torch.tensor(start.classifier.weight[old])
+            model.classifier.bias[new] = float(start.classifier.bias[old])

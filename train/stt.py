@@ -33,7 +33,8 @@ class Transformer(nn.Module):
         with torch.autocast("cpu", enabled=False):
             query, key, value = heads.to(torch.float32, memory_format=torch.contiguous_format)
             scores = query / key.shape[-1] ** 0.5 @ key.mT
-            return (scores.softmax(-1) @ value).to(x.dtype).transpose(1, 2).flatten(2)
+            attended: Tensor = scores.softmax(-1) @ value
+        return attended.to(x.dtype).transpose(1, 2).flatten(2)
 
     def forward(self, x: Tensor) -> Tensor:
         tokens = self.norm((x + self.attend(x)).flatten(0, 1))
@@ -69,7 +70,7 @@ class STT(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         clips, _, _, frames, _ = features.shape
         newest = features.flatten(0, 1)[:, :, frames % self.stride :]
-        tokens = newest.unflatten(2, (-1, self.stride)).flatten(3).transpose(1, 2)
+        tokens = torch.unflatten(newest, 2, (-1, self.stride)).flatten(3).transpose(1, 2)
         tokens = self.input_norm(tokens.flatten(2).flatten(0, 1)).view(tokens.shape)
         x = self.layers(self.embed(tokens))
         embedding: Tensor = self.project(x.reshape(clips, -1, x.shape[-1]).mean(1))

@@ -102,7 +102,8 @@ class RefinedGraphConv(nn.Module):
         # From here on: (clips, partitions, channels, ...).
         q = self.xi @ torch.tanh(target[..., None] - source[..., None, :]).flatten(3)
         shared = self.shared.transpose(0, 1).flatten(1)[:, None]
-        graph = (shared.to(q.dtype) + self.alpha.to(q.dtype) * q).unflatten(3, (joints, joints))
+        refined = shared.to(q.dtype) + self.alpha.to(q.dtype) * q
+        graph = torch.unflatten(refined, 3, (joints, joints))
         values = self.transform(x).flatten(1, 2).transpose(1, 2)
         out = (graph @ values.reshape(-1, *self.xi.shape[:2], joints, frames)).sum(1)
         out = out.permute(0, 2, 3, 1).contiguous()

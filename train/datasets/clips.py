@@ -1,5 +1,6 @@
 """Trimmed, labelled clips, as NW-UCLA and NTU have, and the windows made from them."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -44,6 +45,14 @@ class ClipData(Data, frozen=True):
 
     def found_in(self, folder: Path) -> bool:
         raise NotImplementedError
+
+
+def files_under(place: Path) -> list[Path]:
+    """Follows links, since a large data set often lies on another disk."""
+    if place.is_file():
+        return [place]
+    walk = os.walk(place, followlinks=True)
+    return sorted(Path(folder, name) for folder, _, names in walk for name in names)
 
 
 class MappedRows:

@@ -11,9 +11,9 @@ from streamrec.model.file import Model
 from streamrec.model.spec import InputSpec
 
 from .base import Split
-from .clips import ClipData, Clips, ClipSamples
+from .clips import ClipData, Clips, ClipSamples, files_under
 from .ntu_cache import Entry, prepared
-from .ntu_files import ClipFile, files_under, find_clips, listed_as_bad, parse_clips
+from .ntu_files import ClipFile, find_clips, listed_as_bad, parse_clips
 from .ntu_npz import read_npz
 from .ntu_protocol import BENCHMARKS, SplitName, class_of
 

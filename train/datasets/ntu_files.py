@@ -32,14 +32,6 @@ class ClipFile(NamedTuple):
         return f"{self.path}: {self.member}" if self.member else str(self.path)
 
 
-def files_under(place: Path) -> list[Path]:
-    """Follows links, since a large data set often lies on another disk."""
-    if place.is_file():
-        return [place]
-    walk = os.walk(place, followlinks=True)
-    return sorted(Path(folder, name) for folder, _, names in walk for name in names)
-
-
 def find_clips(files: Sequence[Path]) -> dict[str, ClipFile]:
     """By name, in order. A clip that is both zipped and unpacked counts once."""
     found = {}

@@ -71,7 +71,7 @@ def _actors(clip: Floats) -> Floats | None:
     if np.array_equal(*bodies):
         # Some of these files repeat a lone actor in the second place.
         bodies = bodies[:1]
-    present = bodies.any((2, 3))
+    present = np.asarray(bodies.any((2, 3)))
     if not present.any():
         return None
     joints: Floats = (bodies + _AWAY) * present[..., None, None]

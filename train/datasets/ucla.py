@@ -14,7 +14,7 @@ from streamrec.model.spec import InputSpec
 from streamrec.sources.files import read_motion
 
 from .base import Split
-from .clips import ClipData, Clips, ClipSamples, clip_index
+from .clips import ClipData, Clips, ClipSamples, clip_index, files_under
 
 ACTIONS = {
     "01": "pick_up_one_hand",
@@ -67,7 +67,7 @@ class UclaData(ClipData, frozen=True, tag="ucla"):
 
 def _find(folder: Path) -> list[tuple[Path, str, int]]:
     """Each clip's file, action and view, in order of name."""
-    paths = {path.name.lower(): path for path in sorted(folder.rglob("*"))}
+    paths = {path.name.lower(): path for path in files_under(folder)}
     matches = ((paths[name], _NAME.fullmatch(name)) for name in sorted(paths))
     return [(path, match[1], int(match[2])) for path, match in matches if match]
 
