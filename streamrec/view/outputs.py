@@ -26,7 +26,10 @@ class Window:
         if cv2.waitKey(1) in _QUIT_KEYS:
             cv2.destroyAllWindows()
             return False
-        visible = cv2.getWindowProperty(_TITLE, cv2.WND_PROP_VISIBLE) > 0
+        try:
+            visible = cv2.getWindowProperty(_TITLE, cv2.WND_PROP_VISIBLE) > 0
+        except cv2.error:  # Qt has gone with its last window.
+            return False
         self._appeared |= visible
         return visible or not self._appeared
 

@@ -31,7 +31,7 @@ class Painter:
 
     def paint(self, board: Board) -> Picture:
         canvas, actions = self._blank.copy(), board.actions()
-        names = list(board.scenes)[:MAX_TILES]
+        names = sorted(board.scenes)[:MAX_TILES]
         self._stages = {name: self._stages.get(name) or Stage() for name in names}
         _header(canvas, board)
         for name, box in zip(names, _grid(len(names)), strict=False):
@@ -40,7 +40,7 @@ class Painter:
             doing = {person: label for (source, person), label in actions.items() if source == name}
             self._stages[name].paint(tile, scene, doing, board.clock)
             if len(names) > 1:
-                brush.tag(tile, f"{name}   {vitals(scene.status)}", (0, 0), 12, BRIGHT, BACKGROUND)
+                brush.tag(tile, f"{name}   {vitals(scene.status)}", (0, 0), 13, BRIGHT, BACKGROUND)
         everyone = [person for name in names for person in board.scenes[name].present()]
         _cards(canvas, everyone, actions, len(names) > 1)
         _timeline(_TIMELINE.of(canvas), board)
@@ -101,10 +101,11 @@ def _tall_card(card: Picture, person: Prediction, who: str, action: str | None) 
 
 def _short_card(card: Picture, person: Prediction, who: str, action: str | None) -> None:
     height, width = card.shape[:2]
-    label, middle = action or person.label, height // 2
+    middle, shade = height // 2, BRIGHT if action else MUTED
     write(card, who, (16, middle - 11), 13, brush.person_colour(person.person), room=width - 32)
-    write(card, label, (16, middle + 9), 19, BRIGHT if action else MUTED, weight=700, room=170)
-    _bar(card, Box(196, middle + 6, width - 212, 8), person, label)
+    write(card, action or "no action", (16, middle + 9), 19, shade, weight=700, room=170)
+    write(card, f"{person.label} {person.score:.2f}", (196, middle + 4), 12, MUTED, room=120)
+    _bar(card, Box(196, middle + 13, width - 212, 6), person, person.label)
 
 
 def _bar(card: Picture, box: Box, person: Prediction, label: str) -> None:

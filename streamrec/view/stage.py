@@ -39,19 +39,14 @@ class Stage:
             _figure(tile, points, seen[person], brush.person_colour(person), scene.picture is None)
         size = 22 if tile.shape[0] > 400 else 14
         for person, points in placed.items():
-            shown, colour = points[seen[person]], brush.person_colour(person)
-            x = points[0, 0] if seen[person][0] else shown[:, 0].mean()
-            crown = points[0, 1] - 0.3 * _torso(points, seen[person]) if seen[person][0] else np.inf
-            above = int(x), int(min(crown, shown[:, 1].min())) - size - 6
+            colour, at = brush.person_colour(person), _tag_place(points, seen[person], size)
             if person in actions:
-                brush.tag(
-                    tile, f"{person}  {actions[person]}", above, size, brush.BACKGROUND, colour
-                )
+                brush.tag(tile, f"{person}  {actions[person]}", at, size, brush.BACKGROUND, colour)
             else:
-                brush.tag(tile, str(person), above, size, colour, brush.BACKGROUND)
+                brush.tag(tile, str(person), at, size, colour, brush.BACKGROUND)
         if hint := scene.hint():
             foot = tile.shape[1] // 2, tile.shape[0] - 3 * size // 2
-            brush.tag(tile, hint, foot, size - 4, brush.BACKGROUND, brush.AMBER)
+            brush.tag(tile, hint, foot, max(size - 4, 14), brush.BACKGROUND, brush.AMBER)
 
     def _place_figures(
         self, tile: Picture, bodies: dict[int, Floats], clock: float
@@ -105,6 +100,16 @@ def _torso(points: Floats, seen: np.ndarray) -> float:
     if seen[_TORSO[:2]].all():
         return 1.3 * float(np.linalg.norm(points[_TORSO[0]] - points[_TORSO[1]]))
     return float(np.ptp(points[seen], axis=0).max()) / 3
+
+
+def _tag_place(points: Floats, seen: np.ndarray, size: int) -> tuple[int, int]:
+    """Above the head and hands, or on the chest where that would cover the face."""
+    shown, torso = points[seen], _torso(points, seen)
+    x, y = points[0] if seen[0] else (shown[:, 0].mean(), shown[:, 1].min())
+    crown = y - 0.3 * torso
+    if crown < 2 * size:
+        return int(x), int(y + 0.6 * torso) + size
+    return int(x), int(min(crown, shown[:, 1].min())) - size - 6
 
 
 def _figure(tile: Picture, points: Floats, seen: np.ndarray, colour: Colour, solid: bool) -> None:

@@ -104,3 +104,5 @@ if __name__ == "__main__":
         main(sys.argv[1] == "1", sys.argv[2] == "1", sys.argv[3])
     except StreamrecError as failure:
         _say(str(failure))
+    # An orderly exit would drop the SIGTERM handler, and a late one would look like a crash.
+    os._exit(0)

@@ -1,24 +1,23 @@
-"""The display on a terminal: a log of events, and below it a table that redraws."""
+"""The display on a terminal: a log of events, and below it a summary that redraws."""
 
 import threading
 import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from heapq import nlargest
 from itertools import islice
 
 from rich.console import Console
 from rich.live import Live
-from rich.table import Table
 from rich.text import Text
 
-from streamrec.recognize.results import Event, Prediction
-from streamrec.view.board import Board, News
+from streamrec.recognize.results import Event
+from streamrec.view.board import Board, News, Sight
 from streamrec.view.words import event_line, printable, vitals
 
 _REDRAW_S = 0.2
 _BACKLOG = 20_000
-_BAR = 10
 
 
 class Terminal:
@@ -34,7 +33,8 @@ class Terminal:
         self._thread.start()
 
     def send(self, news: News) -> None:
-        self._news.append(news)
+        # A paused terminal must not pile up pictures.
+        self._news.append(news._replace(picture=None) if isinstance(news, Sight) else news)
         # Straight after results the main loop is idle, so drawing then takes no time from it.
         if isinstance(news, list) and (now := time.monotonic()) >= self._next_redraw:
             self._next_redraw = now + _REDRAW_S
@@ -61,43 +61,28 @@ class Terminal:
             for result in news if isinstance(news, list) else ():
                 if isinstance(result, Event):
                     log.append(event_line(result) + "\n", "" if result.phase == "start" else "dim")
-        self._live.update(self._table(), refresh=not log)
+        self._live.update(self._summary(), refresh=not log)
         if log:
             self._live.console.print(log[:-1], soft_wrap=True)
 
-    def _table(self) -> Table:
-        table = Table(box=None, header_style="dim", padding=(0, 1), pad_edge=False)
-        for title, width in {"source": 20, "person": 6, "action": 14, "score": 15}.items():
-            table.add_column(f"\n{title}", no_wrap=True, max_width=width + 6, min_width=6)
-        table.add_column(f"\n{self._board.backend} back end", overflow="fold")
-        room = max(self._live.console.height - 6, 1)
-        rows = list(islice(self._rows(), room + 1))
-        for row in rows[:room]:
-            table.add_row(*row)
-        if len(rows) > room:
-            table.add_row(Text("and more", "dim"))
-        return table
+    def _summary(self) -> Text:
+        room = max(self._live.console.height - 3, 1)
+        lines = list(islice(self._lines(), room + 1))
+        lines[room:] = [Text("and more", "dim")] * (len(lines) > room)
+        return Text("\n", no_wrap=True, overflow="ellipsis").join([Text(), *lines])
 
-    def _rows(self) -> Iterator[tuple[Text, ...]]:
+    def _lines(self) -> Iterator[Text]:
         actions = self._board.actions()
+        width = min(max([len("no action"), *map(len, self._board.labels)]), 20)
         for name, scene in self._board.scenes.items():
-            title, notes = Text(printable(name), "bold"), Text(vitals(scene.status))
-            if hint := scene.hint():
-                notes.append(f"\n{hint}", "yellow")
-            people = [_cells(p, actions.get((name, p.person))) for p in scene.present()]
-            for cells in people or [(Text(),) * 3]:
-                yield title, *cells, notes
-                title = notes = Text()
-
-
-def _cells(prediction: Prediction, action: str | None) -> tuple[Text, ...]:
-    label = action or prediction.label
-    score = prediction.scores.get(label, prediction.score)
-    filled = round(score * _BAR)
-    bar = Text.assemble(
-        (f"{score:.2f} ", ""),
-        ("#" * filled, "green" if action else "dim"),
-        ("." * (_BAR - filled), "dim"),
-    )
-    style = "bold green" if action else "dim"
-    return Text(str(prediction.person)), Text(printable(label), style), bar
+            hint = (scene.hint() or "", "yellow")
+            yield Text.assemble((printable(name), "bold"), f"  {vitals(scene.status)}  ", hint)
+            for person in scene.present():
+                action = actions.get((name, person.person))
+                best = nlargest(3, person.scores, key=person.scores.__getitem__)
+                scores = "  ".join(f"{label} {person.scores[label]:.2f}" for label in best)
+                yield Text.assemble(
+                    f"  person {person.person:<3}",
+                    (printable(action or "no action").ljust(width), "bold green" if action else ""),
+                    (printable(f"  {scores}"), "dim"),
+                )

@@ -68,7 +68,7 @@ class Status(Struct, frozen=True):
     """The whole state of a publisher: all that a late subscriber needs."""
 
     state: str
-    """`starting`, `running` or, in the last message, `stopped`."""
+    """`running` or, in the last message, `stopped`."""
     backend: str
     open_events: list[Event]
     """The start of each event that has not ended."""

@@ -93,10 +93,13 @@ class Subscriber(Subscription):
     Every `start` is followed by exactly one `end`, even if messages are lost or the publisher
     dies. `Gap`, `Restart` and `Offline` say when that has happened.
 
-    >>> with Subscriber("tcp://127.0.0.1:5556", "event/wave/") as waves:  # doctest: +SKIP
-    ...     for message in waves:
-    ...         if isinstance(message, Event) and message.phase == "start":
-    ...             print("person", message.person, "waves")
+    >>> from streamrec.wire.publisher import Publisher
+    >>> with Publisher("tcp://127.0.0.1:*") as running, Subscriber(running.endpoint) as subscriber:
+    ...     running.wait_for_subscriber(60)
+    ...     running.publish([Event("cam0", 2.5, 1, "wave", 0.93, 7, "start", 2.0)])
+    ...     next(message.label for message in subscriber if isinstance(message, Event))
+    True
+    'wave'
     """
 
     def receive(self, timeout_s: float = math.inf) -> Message | None:
