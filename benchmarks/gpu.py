@@ -1,4 +1,4 @@
-"""On a machine with an NVIDIA GPU: the parity tests, and then the GPU rows of docs/performance.md."""
+"""On a machine with an NVIDIA GPU: the parity tests, then the GPU rows of docs/performance.md."""
 
 import subprocess
 import sys

@@ -9,7 +9,7 @@ class Backend(Protocol):
     name: str
 
     def embed(self, features: Floats) -> Floats:
-        """(windows, bodies, joints, frames, channels) to (windows, embedding), for any count."""
+        """(windows, bodies, joints, frames, channels) to (windows, embedding), for one or more."""
         ...
 
 

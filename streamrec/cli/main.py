@@ -18,6 +18,7 @@ _COMMANDS = {
     "teach": ("cli.teach", "Make a model that knows your own actions."),
     "train": ("train.commands", "Train a model from a recipe."),
     "eval": ("train.commands", "Score a model on a data set or on labelled recordings."),
+    "tables": ("train.commands", "Rerun the tables of the papers."),
     "fetch": ("cli.fetch", "Get the pose model now, for a machine that goes offline."),
     "bench": ("cli.bench", "Measure this machine's speed."),
     "doctor": ("cli.doctor", "Say what works on this machine, and how to fix what does not."),

@@ -51,7 +51,7 @@ class TemporalConv(nn.Conv2d):
 
     def forward(self, input: Tensor) -> Tensor:
         frames = input.shape[2]
-        if frames <= self.kernel_size[1]:
+        if input.is_cpu and frames <= self.kernel_size[1]:
             # Most taps would meet padding, so one dense product is less work.
             out = nn.functional.linear(input.flatten(2), self.as_matrix(frames))
             return out.unflatten(2, (-1, self.out_channels))
