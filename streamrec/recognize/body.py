@@ -11,8 +11,8 @@ from streamrec.skeleton import SEEN
 Point = tuple[float, float, float]
 
 _LIMBS = [
-    (limb, *BODY_13.indices(*ends), length)
-    for limb, (ends, length) in enumerate(LIMB_LENGTHS.items())
+    (limb, BODY_13.joints.index(upper), BODY_13.joints.index(lower), length)
+    for limb, ((upper, lower), length) in enumerate(LIMB_LENGTHS.items())
 ]
 _TRUNK = BODY_13.indices("left_shoulder", "right_shoulder", "head", "left_hip", "right_hip")
 _LEFT, _RIGHT = _TRUNK[:2]

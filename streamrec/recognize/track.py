@@ -8,9 +8,12 @@ from streamrec.recognize.body import Body, Crowd, Point
 _REACH, _REACH_PER_S, _MAX_REACH = 1.0, 7.0, 2.5
 # Added until their speed is known.
 _SPRINT_PER_S, _MAX_SPRINT = 12.0, 3.0
-# Estimators lose people in mid-fall, so the reach is longer to a pose that is lower.
-_FALL_DROP, _FALL_REACH = 0.5, 2.0
-_COVER = 2.0
+# Estimators lose people in mid-fall, so the reach to a lower pose is some times longer.
+_FALL_DROP = 0.8
+_FALL_REACH, _FALL_REACH_PER_S, _MAX_FALL_REACH = 1.2, 3.0, 2.0
+# After a longer absence than a glitch, a body of another size is another person.
+_GLITCH_S, _OTHER_SIZE = 0.25, 1.4
+_COVER = 1.5
 """Someone this near across the picture can hide a person."""
 
 # The usual error of each clue.
@@ -43,17 +46,23 @@ class Track:
             lengths += min(_SPRINT_PER_S * gap, _MAX_SPRINT)
         middle = self.expected(self.t + gap / 2)
         reach = lengths * self.size + dist(middle, self.body.centre)
-        far = _FALL_REACH * reach
+        far = reach * min(_FALL_REACH + _FALL_REACH_PER_S * gap, _MAX_FALL_REACH)
         return [
             body
             for body in crowd.beside(middle[0], far)
-            if (away := dist(body.centre, middle)) < reach or (away < far and self._drops_to(body))
+            if (
+                (away := dist(body.centre, middle)) < reach
+                and (gap < _GLITCH_S or self._is_like(body))
+            )
+            or (away < far and self.drops_to(body))
         ]
 
-    def may_be_hidden_from(self, body: Body) -> bool:
-        """Whether another person explains this one's absence better than `body` does."""
-        beside = self.crowd.beside(self.body.centre[0], _COVER * self.size)
-        return len(beside) > 1 and not self._drops_to(body)
+    def may_be_hidden(self) -> bool:
+        """Whether someone was about to cover this person when they were last seen."""
+        return len(self.crowd.beside(self.body.centre[0], _COVER * self.size)) > 1
+
+    def drops_to(self, body: Body) -> bool:
+        return body.centre[1] < self.body.centre[1] - _FALL_DROP * self.size
 
     def cost(self, t: float, body: Body) -> float:
         """How unlikely it is that `body` is this person: a negative log-likelihood.
@@ -93,5 +102,5 @@ class Track:
             self.id_t = t
         self.t, self.body, self.crowd = t, body, crowd
 
-    def _drops_to(self, body: Body) -> bool:
-        return body.centre[1] < self.body.centre[1] - _FALL_DROP * self.size
+    def _is_like(self, body: Body) -> bool:
+        return 1 / _OTHER_SIZE < body.size / self.size < _OTHER_SIZE

@@ -1,7 +1,8 @@
 """Keeps one small number with each person of a source."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 from math import dist
 
 from streamrec.layouts import Floats
@@ -10,8 +11,8 @@ from streamrec.recognize.matching import cheapest_matching
 from streamrec.recognize.track import Track
 from streamrec.skeleton import MAX_PEOPLE
 
-PATIENCE_S = 1.5
-"""How long someone who is out of sight keeps their number."""
+PATIENCE_S, HIDDEN_PATIENCE_S = 1.5, 2.5
+"""How long someone keeps their number out of sight; and out of sight behind another person."""
 _MAX_TRACKS = 2 * MAX_PEOPLE
 # Two poses this near, in torso lengths, are one person; one this near someone is nobody new.
 _DOUBLE, _ECHO = 0.15, 0.45
@@ -35,7 +36,12 @@ class Tracker:
     def expire(self, t: float) -> list[int]:
         """Forgets, and returns, the people who have been out of sight too long at `t`."""
         tracks = self._tracks
-        lost = [person for person, track in tracks.items() if t - track.t > PATIENCE_S]
+        lost = [
+            person
+            for person, track in tracks.items()
+            if t - track.t > PATIENCE_S
+            and (t - track.t > HIDDEN_PATIENCE_S or not track.may_be_hidden())
+        ]
         if len(tracks) - len(lost) > _MAX_TRACKS:
             lost = sorted(tracks, key=lambda person: tracks[person].t)[:-_MAX_TRACKS]
         for person in lost:
@@ -48,7 +54,7 @@ class Tracker:
 
         None is for a pose that is nobody, or a second detection of someone.
         """
-        listed = list(map(Body, bodies.tolist(), ids or [None] * len(bodies)))
+        listed = list(map(Body, bodies.tolist(), ids or repeat(None)))
         crowd = Crowd([body for body in listed if body.size > 0])
         if len(crowd.bodies) > 1:
             crowd = _without_doubles(crowd)
@@ -57,7 +63,7 @@ class Tracker:
             self._tracks[person].follow(t, body, crowd)
         if len(people) < len(crowd.bodies):
             for body in sorted(crowd.bodies, key=listed.index):
-                if body not in people and not any(body.overlaps(known, _ECHO) for known in people):
+                if body not in people and not _echoes(body, people):
                     people[body] = self._new_number()
                     self._tracks[people[body]] = Track(t, body, crowd)
         self._crowd = crowd
@@ -86,14 +92,14 @@ class Tracker:
         rest = {
             body: {p: c for p, c in fits.items() if not (p in taken or self._is_unlikely(p, body))}
             for body, fits in costs.items()
-            if body not in clear
+            if body not in clear and not _echoes(body, clear)
         }
         return clear | _assign(rest, _ANY_FIT)
 
     def _is_unlikely(self, person: int, body: Body) -> bool:
         """Someone who went out of sight behind another comes back only on a clear fit."""
         track = self._tracks[person]
-        return track.crowd is not self._crowd and track.may_be_hidden_from(body)
+        return track.crowd is not self._crowd and track.may_be_hidden() and not track.drops_to(body)
 
     def _costs(self, t: float, body: Body, people: list[int]) -> dict[int, float]:
         tracks = self._tracks
@@ -110,6 +116,10 @@ class Tracker:
 def _assign(costs: dict[Body, dict[int, float]], alone: float) -> dict[Body, int]:
     choices = zip(costs, cheapest_matching(list(costs.values()), alone), strict=True)
     return {body: person for body, person in choices if person is not None}
+
+
+def _echoes(body: Body, known: Iterable[Body]) -> bool:
+    return any(body.overlaps(other, _ECHO) for other in known)
 
 
 def _without_doubles(crowd: Crowd) -> Crowd:

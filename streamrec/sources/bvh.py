@@ -35,7 +35,7 @@ def read_bvh(lines: Lines) -> Iterator[Frame]:
         z_up = rig.is_z_up(table) if z_up is None else z_up
         if z_up:
             joints = joints[..., [0, 2, 1]] * (1, 1, -1)
-        times = (done + np.arange(len(table))) * period
+        times = np.arange(done, done + len(table), dtype=np.float64) * period
         yield from solo_frames(times, BODY_13, make_poses(BODY_13, joints))
         done += len(table)
     # Some exporters count one frame more than they write.

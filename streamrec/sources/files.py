@@ -47,7 +47,7 @@ def find_files(paths: Iterable[Path]) -> list[Path]:
 
 
 def read_frames(path: Path) -> Iterator[Frame]:
-    """A skeleton file's frames as they are read, with `t` from 0. A recording gives its first source.
+    """A skeleton file's frames as they are read, with `t` from 0; of a recording, one source's.
 
     The whole frames before a fault come first, and then its `InputError`.
     """

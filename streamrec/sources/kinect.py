@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Annotated
 
 import msgspec
 import numpy as np
@@ -30,6 +30,7 @@ _KARD_BODY = [_KARD_JOINTS.index(joint) for joint in BODY_13.joints]
 _KARD_TO_METRES = (0.001, 0.001, -0.001)
 
 _Point = tuple[float | None, float | None, float | None]
+_Skeleton = Annotated[list[_Point], msgspec.Meta(min_length=20, max_length=20)]
 
 
 class _UclaClip(msgspec.Struct):
@@ -51,7 +52,7 @@ def read_ucla(stream: IO[bytes], name: str) -> Iterator[Frame]:
         byte = re.search(r"\(byte (\d+)\)", str(error))
         line = f", line {text.count(10, 0, int(byte[1])) + 1}" if byte else ""
         raise InputError(f"{name}{line}: not an NW-UCLA clip with `skeletons`: {error}") from None
-    decode = msgspec.json.Decoder(tuple[*[_Point] * len(KINECT_20.joints)]).decode
+    decode = msgspec.json.Decoder(_Skeleton).decode
     for start in range(0, len(frames), 256):
         joints = []
         for index, frame in enumerate(frames[start : start + 256], start):

@@ -1,6 +1,6 @@
 """NTU RGB+D `.skeleton` files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from streamrec.errors import InputError
@@ -20,7 +20,8 @@ class _Batch:
     ids: list[tuple[int, ...]] = field(default_factory=list)
     """For each whole frame."""
     rows: list[str] = field(default_factory=list)
-    numbers: list[int] = field(default_factory=list)
+    numbers: list[Sequence[int]] = field(default_factory=list)
+    """For each body, its line numbers."""
 
 
 def read_ntu(lines: Lines) -> Iterator[Frame]:
@@ -28,15 +29,16 @@ def read_ntu(lines: Lines) -> Iterator[Frame]:
 
     The whole frames before a fault come first, and then its error.
     """
-    claimed = _count(lines, "the frame count", 10**18)
+    claimed = _count(lines, lines.next("the frame count"), "the frame count", 10**18)
     done = 0
     while done < claimed:
         batch, fault = _Batch(), None
         try:
             for index in range(done, min(done + _BATCH, claimed)):
-                if lines.peek() is None:
+                if (line := lines.pop()) is None:
                     raise lines.error(f"the file ends after {index} of its {claimed} frames")
-                batch.ids.append(_scan_frame(lines, batch))
+                bodies = _count(lines, line, "the body count", MAX_PEOPLE)
+                batch.ids.append(tuple([_scan_body(lines, batch) for _ in range(bodies)]))
                 if len(batch.rows) >= _BATCH * _JOINTS:
                     break
         except InputError as error:
@@ -45,13 +47,12 @@ def read_ntu(lines: Lines) -> Iterator[Frame]:
         if fault:
             raise fault
         done += len(batch.ids)
-    if lines.peek() is not None:
-        lines.next("its end")
+    if lines.pop() is not None:
         raise lines.error(f"the file goes on after the {claimed} frames that it claims")
 
 
-def _count(lines: Lines, what: str, most: int) -> int:
-    text = lines.next(what).strip()
+def _count(lines: Lines, line: str, what: str, most: int) -> int:
+    text = line.strip()
     if not (text.isdecimal() and len(text) < 30):
         raise lines.error(f"expected {what} of an NTU .skeleton file, found {quote(text)}")
     if (count := int(text)) > most:
@@ -59,23 +60,20 @@ def _count(lines: Lines, what: str, most: int) -> int:
     return count
 
 
-def _scan_frame(lines: Lines, batch: _Batch) -> tuple[int, ...]:
-    """Adds a frame's joint lines to the batch, unparsed, and returns its body ids."""
-    ids = []
-    for _ in range(_count(lines, "the body count", MAX_PEOPLE)):
-        line = lines.next("a body's id")
-        fields = line.split()
-        if len(fields) != _BODY_FIELDS or not (fields[0].isdecimal() and len(fields[0]) < 30):
-            raise lines.error(f"expected a body's id and 9 more fields, found {quote(line)}")
-        ids.append(int(fields[0]))
-        if (line := lines.next("the joint count")).strip() != "25":
-            raise lines.error(f"expected the joint count, {_JOINTS}, found {quote(line)}")
-        rows, numbers = lines.take(_JOINTS)
-        batch.rows += rows
-        batch.numbers += numbers
-        if len(rows) < _JOINTS:
-            raise lines.error("the file ends inside a frame")
-    return tuple(ids)
+def _scan_body(lines: Lines, batch: _Batch) -> int:
+    """Adds a body's joint lines to the batch, unparsed, and returns its id."""
+    rows, numbers = lines.take(2 + _JOINTS)
+    if len(rows) > 1 and rows[1].strip() != "25":
+        raise lines.error(f"expected the joint count, 25, found {quote(rows[1])}", numbers[1])
+    if len(rows) < 2 + _JOINTS:
+        raise lines.error("the file ends inside a frame")
+    fields = rows[0].split()
+    if len(fields) != _BODY_FIELDS or not (fields[0].isdecimal() and len(fields[0]) < 30):
+        problem = f"expected a body's id and 9 more fields, found {quote(rows[0])}"
+        raise lines.error(problem, numbers[0])
+    batch.rows += rows[2:]
+    batch.numbers.append(numbers)
+    return int(fields[0])
 
 
 def _frames(lines: Lines, batch: _Batch, first: int) -> Iterator[Frame]:
@@ -90,4 +88,5 @@ def _frames(lines: Lines, batch: _Batch, first: int) -> Iterator[Frame]:
         yield Frame(index / RATE, NTU_25, poses[start:end], ids)
         start = end
     if (bad := len(table)) < len(batch.rows):
-        raise lines.bad_row(batch.rows[bad], batch.numbers[bad], _JOINT_FIELDS)
+        number = batch.numbers[bad // _JOINTS][2 + bad % _JOINTS]
+        raise lines.bad_row(batch.rows[bad], number, _JOINT_FIELDS)

@@ -18,6 +18,7 @@ import numpy as np
 from streamrec.errors import InputError, SetupError
 from streamrec.layouts import layout_named
 from streamrec.skeleton import MAX_PEOPLE, Frame
+from streamrec.sources.text import quote
 
 SUFFIX = ".joints"
 """For recordings that streamrec names. Any name is read, since a recording is known by `MAGIC`."""
@@ -88,9 +89,12 @@ class Recorder:
         self._record(Ended(source, reason))
 
     def close(self) -> None:
-        with self._file:
+        try:
             if not self._file.closed and self.path.is_file():
-                self._sync()
+                os.fsync(self._file.fileno())
+            self._file.close()
+        except OSError as error:
+            raise self._failed(error) from None
 
     def __enter__(self) -> Self:
         return self
@@ -107,12 +111,6 @@ class Recorder:
         try:
             while data and not self._file.closed:
                 data = data[self._file.write(data) :]
-        except OSError as error:
-            raise self._failed(error) from None
-
-    def _sync(self) -> None:
-        try:
-            os.fsync(self._file.fileno())
         except OSError as error:
             raise self._failed(error) from None
 
@@ -164,7 +162,8 @@ def read_entries(stream: IO[bytes], name: str) -> Iterator[Entry]:
             record = _decode(body)
             entry = _restored(record) if isinstance(record, _StoredFrame) else record
         except (ValueError, RecursionError, msgspec.DecodeError, InputError) as error:
-            raise InputError(f"{name}: the record at byte {offset} is damaged: {error}") from None
+            problem = f"the record at byte {offset} is damaged: {quote(str(error))}"
+            raise InputError(f"{name}: {problem}") from None
         yield entry
         offset += _PREFIX.size + length
 

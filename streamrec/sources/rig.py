@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from os.path import commonprefix
 
 import numpy as np
 
@@ -95,8 +96,11 @@ def _find_joints(bones: Sequence[Bone]) -> list[int]:
     head = next((index for index, key in enumerate(keys) if key.endswith("head")), None)
     if head is None:
         raise LookupError("head")
+    # What a name shares with the head's is the rig's prefix, such as "mixamorig" or "bip".
     prefix = keys[head].removesuffix("head")
-    named = {key.removeprefix(prefix): index for index, key in reversed(list(enumerate(keys)))}
+    named: dict[str, int] = {}
+    for index, key in enumerate(keys):
+        named.setdefault(key.removeprefix(commonprefix([key, prefix])), index)
     found = [head]
     for joint in BODY_13.joints[1:]:
         side, part = joint.split("_")

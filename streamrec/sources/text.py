@@ -13,7 +13,7 @@ Table = NDArray[np.float64]
 
 MAX_LINE = 1 << 17
 """Characters."""
-_BLOCK = 1 << 16
+_BLOCK = 1 << 17
 
 
 class Lines:
@@ -35,31 +35,37 @@ class Lines:
     def peek(self) -> str | None:
         return self._lines[self._at] if self._fill() else None
 
-    def next(self, expected: str) -> str:
-        if not self._fill():
-            raise self.error(f"the file ends before {expected}")
+    def next(self, what: str) -> str:
+        if (line := self.pop()) is None:
+            raise self.error(f"the file ends before {what}")
+        return line
+
+    def pop(self) -> str | None:
+        """The next line, or None at the end."""
+        if self._at == len(self._lines) and not self._fill():
+            return None
         self.number = self._numbers[self._at]
         self._at += 1
         return self._lines[self._at - 1]
 
-    def take(self, most: int) -> tuple[list[str], list[int]]:
+    def take(self, most: int) -> tuple[list[str], Sequence[int]]:
         """The next `most` lines, or all that are left, and their line numbers."""
-        lines: list[str] = []
-        numbers: list[int] = []
+        start, end = self._at, self._at + most
+        lines, numbers = self._lines[start:end], self._numbers[start:end]
+        if lines:
+            self._at, self.number = start + len(lines), numbers[-1]
         while len(lines) < most and self._fill():
-            start, self._at = self._at, min(self._at + most - len(lines), len(self._lines))
-            lines += self._lines[start : self._at]
-            numbers += self._numbers[start : self._at]
-            self.number = numbers[-1]
+            more, their_numbers = self.take(min(most - len(lines), len(self._lines)))
+            lines, numbers = lines + more, [*numbers, *their_numbers]
         return lines, numbers
 
-    def tables(self, columns: int) -> Iterator[tuple[Table, list[int]]]:
+    def tables(self, columns: int) -> Iterator[tuple[Table, Sequence[int]]]:
         """The rest of the file as blocks of rows, with their line numbers.
 
         The rows before a bad one come first, and then its error.
         """
         while self._fill():
-            lines, numbers = self.take(len(self._lines))
+            lines, numbers = self.take(len(self._lines) - self._at)
             table = parse_rows(lines, columns)
             if len(table):
                 yield table, numbers[: len(table)]
@@ -75,14 +81,16 @@ class Lines:
             block = self._text.read(_BLOCK)
             if not block:
                 return False
-            block += self._text.readline(MAX_LINE + 1)
-            lines = block.removesuffix("\n").split("\n")
+            lines = block.split("\n")
+            lines[-1] += self._text.readline(MAX_LINE + 1).removesuffix("\n")
             first, self._read = self._read + 1, self._read + len(lines)
             if first == 1 and "\0" in block[:8]:
                 raise self.error("this is not UTF-8 text: save the file as UTF-8", first)
             if len(lines[-1]) > MAX_LINE:
                 raise self.error(f"longer than the limit of {MAX_LINE} characters", self._read)
-            self._at, self._lines, self._numbers = 0, lines, range(first, self._read + 1)
+            if not lines[-1]:
+                lines.pop()
+            self._at, self._lines, self._numbers = 0, lines, range(first, first + len(lines))
             if not all(map(str.strip, lines)):
                 self._lines = [line for line in lines if line.strip()]
                 self._numbers = [n for n, line in enumerate(lines, first) if line.strip()]
