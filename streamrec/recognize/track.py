@@ -1,6 +1,6 @@
 """What is known of one person, and how well a new pose fits it. Lengths are in torso lengths."""
 
-from math import dist, log, log1p
+from math import dist, hypot, log, log1p
 
 from streamrec.recognize.body import Body, Crowd, Point
 
@@ -13,6 +13,8 @@ _FALL_DROP = 0.8
 _FALL_REACH, _FALL_REACH_PER_S, _MAX_FALL_REACH = 1.2, 3.0, 2.0
 # After a longer absence than a glitch, a body of another size is another person.
 _GLITCH_S, _OTHER_SIZE = 0.25, 1.4
+_HEIGHT = 2.7
+"""Of the shoulders above the feet."""
 _COVER = 1.5
 """Someone this near across the picture can hide a person."""
 
@@ -47,15 +49,16 @@ class Track:
         middle = self.expected(self.t + gap / 2)
         reach = lengths * self.size + dist(middle, self.body.centre)
         far = reach * min(_FALL_REACH + _FALL_REACH_PER_S * gap, _MAX_FALL_REACH)
-        return [
-            body
-            for body in crowd.beside(middle[0], far)
-            if (
-                (away := dist(body.centre, middle)) < reach
-                and (gap < _GLITCH_S or self._is_like(body))
-            )
-            or (away < far and self.drops_to(body))
-        ]
+        found = []
+        for body in crowd.beside(middle[0], far):
+            away = dist(body.centre, middle)
+            if gap > _GLITCH_S:
+                near = away < reach and 1 / _OTHER_SIZE < body.size / self.size < _OTHER_SIZE
+            else:
+                near = away < reach or self._is_upended(body, reach)
+            if near or (away < far and self.drops_to(body)):
+                found.append(body)
+        return found
 
     def may_be_hidden(self) -> bool:
         """Whether someone was about to cover this person when they were last seen."""
@@ -102,5 +105,7 @@ class Track:
             self.id_t = t
         self.t, self.body, self.crowd = t, body, crowd
 
-    def _is_like(self, body: Body) -> bool:
-        return 1 / _OTHER_SIZE < body.size / self.size < _OTHER_SIZE
+    def _is_upended(self, body: Body, reach: float) -> bool:
+        """Estimators now and then stand a body on its head, or a lying one on its feet."""
+        (x, y, z), (x0, y0, z0) = body.centre, self.body.centre
+        return hypot(x - x0, z - z0) < 0.7 * reach and abs(y - y0) < _HEIGHT * self.size

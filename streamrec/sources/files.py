@@ -49,7 +49,7 @@ def find_files(paths: Iterable[Path]) -> list[Path]:
 def read_frames(path: Path) -> Iterator[Frame]:
     """A skeleton file's frames as they are read, with `t` from 0; of a recording, one source's.
 
-    The whole frames before a fault come first, and then its `InputError`.
+    A fault raises `InputError` when it is reached, so frames may come before it.
     """
     try:
         if path.is_dir():
@@ -82,17 +82,28 @@ def _read(stream: BufferedReader, path: Path) -> Iterator[Frame]:
 
 
 def _txt_reader(lines: Lines, path: Path) -> _TextReader:
-    if path.stem.lower().endswith("_screen"):
+    if _is_kard_screen(path):
         raise InputError(f"{path}: KARD's screen files are not read: give its realworld file")
     first = lines.peek() or ""
-    columns = len(first.split())
-    if columns in _BY_COLUMNS and len(parse_rows([first], columns)):
-        return _BY_COLUMNS[columns]
+    if reader := _reader_of_row(first):
+        return reader
     lines.next("its first row")
     raise lines.error(
         f"expected {kinect.UTKINECT_COLUMNS} numbers (UTKinect) or {kinect.KARD_COLUMNS} (KARD) "
         f"with spaces between them, found {quote(first)}"
     )
+
+
+def _reader_of_row(row: str) -> _TextReader | None:
+    columns = len(row.split())
+    return (
+        _BY_COLUMNS[columns] if columns in _BY_COLUMNS and len(parse_rows([row], columns)) else None
+    )
+
+
+def _is_kard_screen(path: Path) -> bool:
+    """Such a file has the shape of a `realworld` one, but holds pixels."""
+    return path.stem.lower().endswith("_screen")
 
 
 def _first_source(entries: Iterator[recording.Entry]) -> Iterator[Frame]:
@@ -129,7 +140,9 @@ def _is_playable(path: Path) -> bool:
             with path.open("rb") as stream:
                 if suffix == ".json":
                     return b'"skeletons"' in stream.read(4096)
-                return bool(_txt_reader(Lines(stream, ""), path))
+                # Past a title, so that such a file is reported and not passed over.
+                rows, _ = Lines(stream, "").take(4)
+                return not _is_kard_screen(path) and any(map(_reader_of_row, rows))
     return False
 
 

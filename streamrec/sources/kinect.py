@@ -1,5 +1,6 @@
 """The one-person Kinect sets: NW-UCLA, UTKinect and KARD."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from typing import IO, Annotated
@@ -44,11 +45,13 @@ def read_ucla(stream: IO[bytes], name: str) -> Iterator[Frame]:
         raise InputError(f"{name}: larger than the limit of {MAX_JSON_BYTES >> 20} MB for JSON")
     if b"\0" in data[:8]:
         raise InputError(f"{name}: this is not UTF-8 text: save the file as UTF-8")
-    # Python writes a missing value as NaN, which is not JSON.
-    text = data.decode("utf-8-sig", "replace").replace("NaN", "null").encode()
+    text = data.removeprefix(codecs.BOM_UTF8)
+    # Python writes these for missing values, though they are not JSON.
+    for word in (b"NaN", b"-Infinity", b"Infinity"):
+        text = text.replace(word, b"null")
     try:
         frames = msgspec.json.decode(text, type=_UclaClip).skeletons
-    except (msgspec.DecodeError, RecursionError) as error:
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         byte = re.search(r"\(byte (\d+)\)", str(error))
         line = f", line {text.count(10, 0, int(byte[1])) + 1}" if byte else ""
         raise InputError(f"{name}{line}: not an NW-UCLA clip with `skeletons`: {error}") from None
@@ -58,7 +61,7 @@ def read_ucla(stream: IO[bytes], name: str) -> Iterator[Frame]:
         for index, frame in enumerate(frames[start : start + 256], start):
             try:
                 joints.append(decode(frame))
-            except msgspec.DecodeError as error:
+            except (msgspec.DecodeError, UnicodeError) as error:
                 problem = f"expected 20 joints of x, y and z: {error}"
                 raise InputError(f"{name}, frame {index + 1}: {problem}") from None
         times = (start + np.arange(len(joints))) / UCLA_RATE

@@ -78,10 +78,11 @@ class Rig:
 
 
 def _moved(bone: Bone, values: Table) -> list[float | Table]:
-    """A position channel takes the place of the offset, as Blender and MotionBuilder read it."""
+    """Position channels take the place of the offset, unless they are an inner bone's and all 0."""
     offset: list[float | Table] = list(bone.offset)
-    for axis, column in bone.positions:
-        offset[axis] = values[column]
+    if bone.parent is None or any(values[column].any() for _, column in bone.positions):
+        for axis, column in bone.positions:
+            offset[axis] = values[column]
     return offset
 
 
@@ -100,7 +101,7 @@ def _find_joints(bones: Sequence[Bone]) -> list[int]:
     prefix = keys[head].removesuffix("head")
     named: dict[str, int] = {}
     for index, key in enumerate(keys):
-        named.setdefault(key.removeprefix(commonprefix([key, prefix])), index)
+        named.setdefault(key.removeprefix(commonprefix([key, prefix])), index)  # noqa: RUF071
     found = [head]
     for joint in BODY_13.joints[1:]:
         side, part = joint.split("_")

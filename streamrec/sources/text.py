@@ -73,7 +73,11 @@ class Lines:
                 raise self.bad_row(lines[len(table)], numbers[len(table)], columns)
 
     def bad_row(self, line: str, number: int, columns: int) -> InputError:
-        found = f"found {len(line.split())} fields: {quote(line)}"
+        fields = line.split()
+        if len(fields) == columns:
+            word = next((field for field in fields if not len(parse_rows([field], 1))), line)
+            return self.error(f"expected a number such as 1.5, found {quote(word)}", number)
+        found = f"found {len(fields)} fields: {quote(line)}"
         return self.error(f"expected {columns} numbers with spaces between them, {found}", number)
 
     def _fill(self) -> bool:

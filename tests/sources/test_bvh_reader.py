@@ -18,7 +18,8 @@ RIGS = {
     "unreal": "pelvis head clavicle_{l} upperarm_{l} lowerarm_{l} hand_{l} thigh_{l} calf_{l} "
     "foot_{l}",
     "daz": "hip head {l}Collar {l}Shldr {l}ForeArm {l}Hand {l}Thigh {l}Shin {l}Foot",
-    "genesis": "hip head {l}Collar {l}ShldrBend {l}ForearmBend {l}Hand {l}ThighBend {l}Shin {l}Foot",
+    "genesis": "hip head {l}Collar {l}ShldrBend {l}ForearmBend {l}Hand {l}ThighBend "
+    "{l}Shin {l}Foot",
     "biped": "Bip01 Bip01~Head Bip01~{L}~Clavicle Bip01~{L}~UpperArm Bip01~{L}~Forearm "
     "Bip01~{L}~Hand Bip01~{L}~Thigh Bip01~{L}~Calf Bip01~{L}~Foot",
     "blender": "hips head shoulder.{L} upper_arm.{L} forearm.{L} hand.{L} thigh.{L} shin.{L} "
@@ -66,6 +67,13 @@ def test_rotations_compose_in_the_order_of_the_channels(order):
         + (root * collar * upper * lower).apply(wrist - elbow)
     )
     assert joints[BODY_13.joints.index("left_wrist")] == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(("written", "rise"), [("0 0.57 0", 0), ("0 0 0", 0), ("0 0.67 0", 0.1)])
+def test_position_channels_of_inner_bones(written, rise):
+    text = bvh_text(rows=[f"0 0 -3 0 0 0 {written}" + " 0" * 45])
+    (joints,) = joints_of(text.replace("CHANNELS 3", "CHANNELS 6 Xposition Yposition Zposition", 1))
+    assert joints[0] == pytest.approx([0, 0.65 + rise, -3], abs=1e-5)
 
 
 def test_the_header_may_be_laid_out_and_cased_freely():

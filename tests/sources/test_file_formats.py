@@ -125,7 +125,7 @@ def test_utkinect_keeps_the_first_row_of_a_frame_number(tmp_path):
     assert motion.poses[:, 0, 0] == pytest.approx([0, -0.02, -0.05])
 
 
-@pytest.mark.parametrize("missing", ["NaN", "null"])
+@pytest.mark.parametrize("missing", ["NaN", "null", "-Infinity"])
 def test_a_missing_value_in_json_hides_only_its_joint(tmp_path, missing):
     (tmp_path / "a.json").write_text(ucla_text().replace("0.65", missing, 1))
     assert read_motion(tmp_path / "a.json").poses[0, :, 3].tolist() == [1] * 3 + [0] + [1] * 16
@@ -160,6 +160,7 @@ def test_a_folder_gives_its_playable_files_in_natural_order(tmp_path):
     for name in wanted + others:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(TEXTS.get(name, lambda: "three words here\n")())
+    (tmp_path / "kard.txt").write_text("A title\n" + kard_text())
     (tmp_path / "k_screen.txt").write_text(kard_text())
     (tmp_path / "excel.txt").write_bytes(codecs.BOM_UTF16_LE + b"a\0b\0")
     (tmp_path / "a" / "loop").symlink_to(tmp_path)

@@ -5,9 +5,11 @@ import pytest
 from skeleton_files import BODY, PERSON, kinect_joints
 
 from streamrec.layouts import BODY_13, LAYOUTS, convert
+from streamrec.run.frames import file_frames
 from streamrec.skeleton import Frame
 from streamrec.sources.figure import demo_frames
 from streamrec.sources.files import find_files, read_motion
+from streamrec.sources.solo import main_motion
 
 LIMBS = [name for name in BODY_13.joints if name != "head"]
 
@@ -81,10 +83,10 @@ def test_the_demo_figure_faces_the_camera_with_its_left_at_plus_x():
 
 
 def test_video_and_kinect_of_one_performance_wave_the_same_hand(data):
-    from streamrec.train.datasets.filmed import filmed
-
     kinect = body_of(read_motion(data / "kard/realworld/a02_s01_e01_realworld.txt"))
-    video = body_of(filmed(data / "kard/video/a02_s01_e01.mp4"))
+    (video,) = [
+        body_of(main_motion(f)) for _, f in file_frames([data / "kard/video/a02_s01_e01.mp4"])
+    ]
     for body in (kinect, video):
         assert np.median(forward(body)[:, 2]) > 0.7
         assert np.ptp(body["right_wrist"][:, 1]) > 5 * np.ptp(body["left_wrist"][:, 1])

@@ -1,4 +1,4 @@
-"""Spoiled files give whole, finite frames or our own one-line errors, in bounded time and memory."""
+"""Spoiled files give finite frames or our own one-line errors, in bounded time and memory."""
 
 import io
 import random

@@ -58,6 +58,11 @@ def test_someone_lost_in_mid_fall_is_found_again_lying(company, size):
     assert follow(frames, 15)[-1][0] == 1
 
 
+def test_a_pose_that_is_upside_down_for_a_moment_is_the_same_person():
+    upended = pose() * (1, -1, 1, 1) - (0, 0.25, 0, 0)
+    assert follow([[pose()]] * 9 + [[upended]] * 2 + [[pose()]]) == [[1]] * 12
+
+
 def test_a_walker_comes_out_from_behind_someone_as_the_same_person():
     places = np.arange(-1.5, 1.5, 0.5 / 30)
     frames = [[pose(), *[pose(x, size=0.9)] * bool(abs(x) > 0.5)] for x in places]
