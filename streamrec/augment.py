@@ -180,17 +180,26 @@ def _glitched(windows: Floats, rng: Generator, errors: Floats) -> Floats:
     steady = (windows[:, 1:, :, 3:] >= SEEN) & (windows[:, :-1, :, 3:] >= SEEN)
     lag = _each(np.maximum(rng.uniform(-0.5, 0.5, count), 0))
     points[:, 1:] += lag * steady * (points[:, :-1] - points[:, 1:])
-    for i in np.flatnonzero(rng.random(count) < 0.12 + 0.15 * errors):
+    # An estimator is at its worst on someone who is doubled up or lying.
+    height = points[:, :, HEAD, 1] - points[:, :, ANKLES, 1].mean(-1)
+    folded = np.clip(2.2 - height, 0, 1) * (windows[:, :, ANKLES, 3].min(-1) >= SEEN)
+    garble = _each(np.maximum(rng.uniform(-0.12, 0.25, count), 0) * (0.4 + 0.6 * errors))
+    wrong = rng.standard_normal((count, 1, 13, 3), np.float32) + wander(rng, points.shape, 5)
+    wrong[..., 2:] *= 2 * (points[..., 2:] != 0)
+    points += garble * np.square(folded)[..., None, None] * _SHAKINESS[:, None] * wrong
+    for i in np.flatnonzero(rng.random((2, count)) < 0.2 + 0.1 * errors) % count:
         start = rng.integers(frames)
-        brief = slice(start, start + rng.integers(1, 6))
+        brief = slice(start, start + rng.integers(1, 5))
         side_on = np.abs(points[i, :, 1, 0] - points[i, :, 2, 0]).mean() < 0.3
-        kind = rng.integers(4)
+        kind, joint = rng.integers(5), rng.choice([3, 4, 9, 10])
         if kind == 0 and side_on:
             windows[i, brief, 9:] = windows[i, brief][:, _MIRRORED[9:]]
         elif kind == 1:
+            legs = joint > 8
             shake = wander(rng, (1, frames, 4, 3), int(rng.integers(1, 5)))[0]
-            points[i, :, 9:] += rng.uniform(0.03, 0.13) * shake
+            limbs = slice(9, 13) if legs else slice(3, 7)
+            points[i, :, limbs] += rng.uniform(0.02, 0.14 if legs else 0.07) * shake
         else:
-            joint = rng.choice([3, 4, 9, 10])
-            points[i, brief, joint : joint + 3 : 2] += rng.normal(0, 0.17, 3) * [[0.6], [1.3]]
+            jump = rng.normal(0, rng.uniform(0.1, 0.4 if joint > 8 else 0.22), 3)
+            points[i, brief, joint : joint + 3 : 2] += jump * [[rng.uniform(0, 0.8)], [1.3]]
     return windows

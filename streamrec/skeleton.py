@@ -84,12 +84,15 @@ def make_poses(layout: Layout, joints: ArrayLike, confidence: ArrayLike | None =
         if points.size and (points.ndim > 3 or points.shape[-2:] != shape):
             raise ValueError(f"got shape {points.shape}")
         points = points.reshape(-1, *shape)
-        reach = np.abs(points).max(-1)
-        usable = (reach > 0) & (reach < _MAX_COORDINATE)
         poses = np.zeros((len(points), shape[0], 4), np.float32)
         if points.size:
-            np.copyto(poses[..., : shape[1]], points, where=usable[..., None])
-            np.copyto(poses[..., 3], np.minimum(weights, 1), where=usable & (weights > 0))
+            # Three times as fast as `max` over so short an axis.
+            size = np.abs(points)
+            reach = np.maximum(np.maximum(size[..., 0], size[..., 1]), size[..., -1])
+            with np.errstate(all="ignore"):
+                poses[..., : shape[1]] = points
+            poses[..., 3] = np.fmin(np.fmax(weights, 0), 1)
+            poses[~((reach > 0) & (reach < _MAX_COORDINATE))] = 0
     except (ValueError, TypeError, OverflowError) as error:
         raise InputError(
             f"a {layout.name} pose is {shape[0]} joints of {shape[1]} numbers, "

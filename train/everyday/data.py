@@ -25,7 +25,7 @@ class EverydayData(Data, frozen=True, tag="everyday"):
     """In one epoch."""
     validation_windows: Annotated[int, Meta(ge=256, le=10**6)] = 20_000
     synthetic: Annotated[int, Meta(ge=1, le=1000)] = 60
-    """Each unit adds about 90 synthetic takes."""
+    """Each unit adds about 130 synthetic takes."""
 
     def open(self, folder: Path, window: InputSpec, start: Model | None) -> Split:
         # Only this kind of data needs MediaPipe.

@@ -78,12 +78,26 @@ def wave(p: Puppet) -> None:
     _end(p, rest)
 
 
+def wave_widely(p: Puppet) -> None:
+    """The whole arm sweeps up from the side, and two may cross overhead."""
+    rest, using = _begin(p, both=0.7)
+    outward, beat, start = p.u(55, 95), p.u(0.35, 0.8), p.t
+    low = direction(p.u(60, 115) + np.array([0, p.u(0, 35)]), outward)
+    high = direction([p.u(125, 175), p.u(175, 245)], [outward, 90])
+    high[1, 2] += p.u(0, 0.6)
+    p.to(p.u(0.3, 0.6), arms=using(low))
+    known = p.t + 0.8 * beat
+    for _ in range(p.rng.integers(2, 5)):
+        p.to(beat, arms=using(high)).to(beat, arms=using(low))
+    p.mark("wave", start, known)
+    _end(p, rest)
+
+
 def clap(p: Puppet) -> None:
     rest, _ = _begin(p)
-    height = p.u(0.5, 0.8) if p.chance(0.06) else p.u(-0.6, 0.1)
     # It is the palms that meet, so the wrists stay apart.
-    closed = np.array([p.u(-0.3, -0.17), height, p.u(0.35, 0.85)])
-    gap = p.u(0.08, 0.25) if p.chance(0.65) else p.u(0.25, 0.9)
+    closed = np.array([p.u(-0.3, -0.17), p.u(-0.6, 0.1), p.u(0.35, 0.85)])
+    gap = p.u(0.11, 0.28) if p.chance(0.65) else p.u(0.25, 0.9)
     opened = closed + np.array([gap, p.u(-0.05, 0.08), -0.3 * gap])
     beat, elbow, start = p.u(0.13, 0.22) + gap * p.u(0.1, 0.5), p.u(0.2, 1), p.t
     p.to(p.u(0.3, 0.6), arms=reach(opened, elbow))
@@ -113,14 +127,18 @@ def punch(p: Puppet) -> None:
 def throw(p: Puppet) -> None:
     rest, using = _begin(p, both=0.08)
     start = p.t
-    wound = np.stack([direction(p.u(70, 135), p.u(20, 100)), direction(p.u(175, 250), p.u(0, 30))])
-    p.to(p.u(0.4, 1), arms=using(wound), twist=p.u(5, 45), lean=p.u(-10, 0))
-    release = reach((p.u(-0.1, 0.3), p.u(0.3, 0.8), p.u(0.5, 0.9)))
-    p.to(p.u(0.12, 0.3), arms=using(release), twist=0)
-    through = reach((p.u(-0.5, 0.1), p.u(-0.7, 0.1), 0.9))
-    p.to(p.u(0.12, 0.3), arms=using(through), twist=p.u(-35, 0), lean=p.u(0, 25))
+    # Anything from a flick of the forearm to a bowler's swing.
+    force = p.u(0, 1)
+    elbow = direction(p.u(35, 90) + 45 * force, p.u(10, 100))
+    wound = np.stack([elbow, direction(p.u(165, 215) + 35 * force, p.u(0, 30))])
+    p.to(p.u(0.25, 0.9), arms=using(wound), twist=force * p.u(5, 50), lean=force * p.u(-12, 0))
+    release = reach((p.u(-0.1, 0.3), p.u(0.15, 0.5) + 0.3 * force, p.u(0.5, 0.9)))
+    p.to(p.u(0.08, 0.25), arms=using(release), twist=0)
+    through = reach((p.u(-0.5, 0.1), p.u(-0.75, -0.05), p.u(0.6, 0.9)))
+    follow = {"twist": force * p.u(-40, 0), "lean": force * p.u(0, 25)}
+    p.to(p.u(0.1, 0.28), arms=using(through), **follow)
     p.mark("throw", start, p.t - 0.05)
-    _end(p.to(0.3, twist=0, lean=0), rest)
+    _end(p.to(p.u(0.05, 0.3)).to(0.5, twist=0, lean=0, arms=rest), rest)
 
 
 def fidget(p: Puppet) -> None:
@@ -154,6 +172,27 @@ def point(p: Puppet) -> None:
         p.to(p.u(0.6, 1.4), arms=rest).to(p.u(0.3, 1))
 
 
+def push_and_pull(p: Puppet) -> None:
+    """Doors, drawers and handing things over: the arm goes out level, and stays a moment."""
+    rest, using = _begin(p, both=0.25)
+    for _ in range(2):
+        height = p.u(-0.45, 0.15)
+        ends = [reach((p.u(-0.1, 0.2), height, far)) for far in (p.u(0.25, 0.45), p.u(0.85, 1.1))]
+        for arm in p.rng.permutation(ends * p.rng.integers(1, 3)):
+            p.to(p.u(0.35, 0.9), arms=using(arm)).to(p.u(0.2, 0.7))
+        p.to(p.u(0.5, 1), arms=rest).to(p.u(0.3, 1))
+
+
+def chores(p: Puppet) -> None:
+    """Dressing, tidying, washing: both arms go anywhere, with no rhythm, and the trunk follows."""
+    pace = p.u(0.45, 1)
+    while p.t < 8:
+        anywhere = [reach(p.u([-0.4, -1, -0.4], [0.8, 0.6, 0.8]), p.u(0, 1.5)) for _ in range(2)]
+        arms = np.where(p.rng.random((2, 1, 1)) < 0.55, np.stack(anywhere), any_arms(p))
+        trunk = {"twist": p.u(-35, 35), "lean": p.u(-5, 20), "tilt": p.u(-10, 10)}
+        p.to(pace * p.u(0.7, 1.4), arms=arms, **trunk, spin=p.u(-20, 20))
+
+
 def lift_weights(p: Puppet) -> None:
     _, using = _begin(p, both=0.8)
     out = p.u(50, 90)
@@ -173,6 +212,6 @@ def lift_weights(p: Puppet) -> None:
         p.to(p.u(0.02, 0.5))
 
 
-ACTIONS = {wave: 3, clap: 2, punch: 1, throw: 1}
-IDLE = {fidget: 4, talk: 1, point: 2, lift_weights: 2}
+ACTIONS = {wave: 3, wave_widely: 1, clap: 2, punch: 1, throw: 2}
+IDLE = {fidget: 4, talk: 1, point: 2, push_and_pull: 1, chores: 2, lift_weights: 2}
 """Each with its share of the takes."""

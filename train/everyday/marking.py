@@ -149,6 +149,18 @@ def find(take: Take, rule: str) -> list[Span]:
     return [Span(label, span.start, span.end, span.known) for span in _RULES[rule](take)]
 
 
+def at_its_height(take: Take, span: Span) -> Span:
+    """Narrows a punch or kick that was marked with its wind-up and recovery to the blow."""
+    if span.label == "kick":
+        reach = np.ptp(take.points[:, ANKLES, 1], axis=1)
+    else:
+        arms = take.points[:, WRISTS, ::2] - take.points[:, SHOULDERS, ::2]
+        reach = np.linalg.norm(arms, axis=-1).max(1)
+    inside = (take.times >= span.start) & (take.times <= span.end)
+    top = float(take.times[np.argmax(_smooth(take, reach, 0.06) * inside)])
+    return Span(span.label, top - 0.4, top + 0.25, top)
+
+
 def doubts(take: Take) -> list[Span]:
     """Where someone travels, stoops, leaves the floor or lifts a foot high: perhaps an action."""
     low, high = _feet(take).T

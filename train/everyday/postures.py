@@ -114,15 +114,19 @@ def sit_and_stand(p: Puppet) -> None:
 
 def bend(p: Puppet) -> None:
     seated = p.chance(0.2)
-    up = (_seated(p) if seated else _standing(p)) | {"arms": p.hanging, "tilt": 0}
-    knees = 0 if seated else p.u(0, 1) ** 2
-    lean = p.u(62, 85) if seated or knees > 0.5 else p.u(60, 120)
-    down = direction([lean + p.u(-10, 25), lean + p.u(0, 30)], p.u(-5, 20))
+    up = (_seated(p) if seated else _standing(p)) | {"arms": p.hanging, "tilt": 0, "twist": 0}
+    knees = 0 if seated else p.u(0, 1) ** 1.5
+    lean = p.u(62, 85) if seated else p.u(60 - 12 * knees, 125 - 50 * knees)
+    down = direction([lean + p.u(-10, 25), lean + p.u(0, 30)], p.u(-5, 30))
     other = down if p.chance(0.5) else direction([p.u(-20, 30), p.u(10, 80)], 20)
-    legs: Pose = {"thigh": _two(p, 12, 25, 7) + 70 * knees, "shin": _two(p, 0, 10) - 40 * knees}
+    stride = 7 + 12 * knees
+    legs: Pose = {
+        "thigh": _two(p, 12, 25, stride) + 80 * knees,
+        "shin": _two(p, 0, 10, stride) - 50 * knees,
+    }
     p.to(0, **up).to(2)
-    start = p.t
-    p.to(p.u(0.6, 1.5), **{} if seated else legs, lean=lean, tilt=p.u(-15, 15), arms=[down, other])
+    start, turned = p.t, {"tilt": p.rng.normal(0, 14), "twist": p.rng.normal(0, 14)}
+    p.to(p.u(0.5, 1.5), **{} if seated else legs, lean=lean, arms=[down, other], **turned)
     known = p.t - 0.15
     p.to(p.u(0.02, 1.2)).to(p.u(0.6, 1.4), **up | {"arms": any_arms(p)})
     p.mark("bend", start, known)
@@ -151,6 +155,9 @@ def fall(p: Puppet) -> None:
         {"thigh": _two(p, -5, 25), "shin": _two(p, -80, -25), "pitch": p.u(-92, -75)},
     ]
     p.to(quick, **halfway[way], arms=_loose_arms(p))
+    if way == 1 and p.chance(0.6):
+        landed: Pose = {"thigh": _two(p, 105, 140), "shin": _two(p, 0, 50), "pitch": 0}
+        p.to(quick * p.u(0.5, 0.9), **landed, lean=p.u(-30, 25))
     p.to(quick * p.u(0.6, 1.4), **down[way], lean=p.u(-5, 20), arms=_loose_arms(p))
     p.mark("fall", start)
     p.to(p.u(0.3, 1), arms=_loose_arms(p)).to(2.5)

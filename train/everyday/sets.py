@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Iterator
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache
 from importlib.resources import files
@@ -16,7 +17,7 @@ from streamrec.skeleton import Motion, make_poses
 from streamrec.sources.files import read_motion
 
 from ..datasets.filmed import SHOTS, filmed
-from .marking import doubts, find, stretches
+from .marking import at_its_height, doubts, find, stretches
 from .takes import UNSURE, Span, Take
 
 _KARD_VIDEO_RATE = 25
@@ -42,7 +43,7 @@ def kard_videos(folder: Path) -> Iterator[tuple[Path, Take, tuple[Span, ...]]]:
     for path in files_of(folder, "kard/realworld/*.txt"):
         name, motion = path.stem.removesuffix("_realworld"), read_motion(path)
         person = f"kard-{int(name[5:7])}"
-        take = _marked("kard", Take.of(name, "kard", person, "kinect", motion))
+        take = marked("kard", Take.of(name, "kard", person, "kinect", motion))
         stretch = (len(motion.times) - 1) / _KARD_VIDEO_RATE / motion.times[-1]
         spans = tuple(span.moved(stretch=stretch) for span in take.spans)
         yield folder / "kard" / "video" / f"{name}.mp4", take, spans
@@ -51,7 +52,7 @@ def kard_videos(folder: Path) -> Iterator[tuple[Path, Take, tuple[Span, ...]]]:
 def gmdcsa_take(video: Path, shot: str = "whole") -> Take:
     person = f"gmdcsa24-{video.stem[7]}"
     take = Take.of(video.stem, "gmdcsa24", person, "video", filmed(video, shot))
-    return _marked("gmdcsa24", take)
+    return marked("gmdcsa24", take)
 
 
 @cache
@@ -59,7 +60,7 @@ def _marks() -> dict[str, dict[str, list[Any]]]:
     return tomllib.loads(files(__package__).joinpath("marks.toml").read_text())
 
 
-def _marked(set_name: str, take: Take) -> Take:
+def marked(set_name: str, take: Take) -> Take:
     matches = (marks for key, marks in _marks()[set_name].items() if fnmatchcase(take.name, key))
     spans: list[Span] = []
     for mark in next(matches, [UNSURE]):
@@ -92,7 +93,7 @@ def _motion_capture(folder: Path) -> Iterator[Take]:
         for path in files_of(folder, f"{name}/{pattern}.bvh"):
             subject = path.stem.removeprefix("skl_s").partition("_")[0].lstrip("0")
             take = Take.of(path.stem, name, f"{name}-{subject}", "exact", read_motion(path))
-            yield _marked(name, take)
+            yield marked(name, take)
 
 
 def _precog(folder: Path) -> Iterator[Take]:
@@ -102,11 +103,11 @@ def _precog(folder: Path) -> Iterator[Take]:
         motion = Motion(np.arange(len(rows)) / _PRECOG_RATE, KINECT_20, poses)
         take = Take.of(path.stem, "precog", f"precog-{path.stem[5:]}", "kinect", motion)
         marks = rows[np.isin(motion.times, take.times), -1]
-        yield take.marked(
-            *(
-                Span(label, start, end)
-                for label, numbers in _PRECOG.items()
-                for number in numbers
-                for start, end in stretches(take, marks == number)
-            )
-        )
+        spans = [
+            Span(label, start, end)
+            for label, numbers in _PRECOG.items()
+            for number in numbers
+            for start, end in stretches(take, marks == number)
+        ]
+        blows = [at_its_height(take, s) for s in spans if s.label != UNSURE and s.end > s.start]
+        yield take.marked(*blows, *(replace(span, label=UNSURE) for span in spans))

@@ -8,8 +8,9 @@ from typing import TypeVar
 import numpy as np
 from numpy.random import Generator
 
-from streamrec.augment import ELBOWS, HIPS, SHOULDERS, WRISTS
+from streamrec.augment import ANKLES, ELBOWS, HIPS, SHOULDERS, WRISTS, rotation
 from streamrec.layouts import Floats
+from streamrec.model.spec import NONE
 from streamrec.recognize.window import resample
 from streamrec.skeleton import SEEN
 
@@ -19,12 +20,12 @@ from .takes import ARM_ACTIONS, REPEATED, UNSURE, Span, Take
 
 T = TypeVar("T")
 _ARMS = slice(ELBOWS.start, WRISTS.stop)
-_JOIN_S = 0.2
+_JOIN_S = 0.3
 _HANDS_FREE = {"walk", "squat", "sit_down", "stand_up"}
 
 
 def with_synthetic(real: Sequence[Take], scale: int, rng: Generator) -> list[Take]:
-    """The real takes, lengthened, and about 90 x `scale` made-up ones."""
+    """The real takes, lengthened, and about 130 x `scale` made-up ones."""
 
     def pick(options: Sequence[T]) -> T:
         return options[rng.integers(len(options))]
@@ -55,7 +56,18 @@ def with_synthetic(real: Sequence[Take], scale: int, rng: Generator) -> list[Tak
         sessions[take.person, take.group].append(take)
     for _ in range(30 * scale):
         first = pick(takes)
-        made += _joined(first, pick(sessions[first.person, first.group]))
+        second = pick(sessions[first.person, first.group])
+        if _is_plain(first) and UNSURE not in second.labels and first.labels != second.labels:
+            made += _joined(first, second, 0.45)
+    # People walk up to what they do, and walk away from it.
+    walks = [take for take in solid if take.spans and take.spans[0].label == "walk"]
+    deeds = defaultdict(list)
+    for take in solid + made:
+        if take.sensor == "exact" and _is_plain(take):
+            deeds[take.spans[0].label].append(take)
+    for _ in range(20 * scale):
+        walk, deed = pick(walks), pick(deeds[pick(sorted(deeds))])
+        made += _joined(_part_of(walk, rng), deed, 0.9) + _joined(deed, _part_of(walk, rng), 0.9)
     return takes + made
 
 
@@ -128,23 +140,42 @@ def _padded(take: Take) -> Take:
     return replace(take, times=times, poses=poses)
 
 
-def _joined(first: Take, second: Take) -> list[Take]:
-    """One action straight after another, if the first ends as the second begins."""
-    if not first.spans or UNSURE in first.labels | second.labels or first.labels & second.labels:
-        return []
-    before = first.times <= max(span.end for span in first.spans) + 0.4
-    after = second.times >= min((span.start - 0.2 for span in second.spans), default=0)
+def _is_plain(take: Take) -> bool:
+    return bool(take.spans) and not take.labels & {UNSURE, NONE, "walk", "run"}
+
+
+def _part_of(walk: Take, rng: Generator) -> Take:
+    gait = walk.spans[0]
+    start = rng.uniform(gait.start, max(gait.start, gait.end - 2))
+    inside = (walk.times >= start) & (walk.times <= min(start + 2, gait.end))
+    times = walk.times[inside]
+    spans = (Span("walk", times[0], times[-1]),)
+    return replace(walk, times=times, poses=walk.poses[inside], spans=spans)
+
+
+def _heading(pose: Floats) -> float:
+    across = pose[SHOULDERS.start] - pose[SHOULDERS.start + 1]
+    return float(np.degrees(np.arctan2(-across[2], across[0])))
+
+
+def _joined(first: Take, second: Take, tolerance: float) -> list[Take]:
+    """One action straight after another, if the first ends about as the second begins."""
+    before = first.times <= max(span.end for span in first.spans) + 0.3
+    after = second.times >= min((span.start - 0.1 for span in second.spans), default=0)
     if not (before.any() and after.any()):
         return []
-    end, start = first.poses[before][-1], second.poses[after][0]
-    shift = (end - start)[SHOULDERS].mean(0) * np.array([1, 1, 1, 0], np.float32)
-    if _difference(end, start + shift) > 0.45:
+    end, poses = first.poses[before][-1], second.poses[after]
+    if first.sensor != "video":
+        poses[..., :3] @= rotation(1, _heading(end) - _heading(poses[0]))
+    poses[..., :3] += (end - poses[0])[SHOULDERS, :3].mean(0)
+    stands_alike = np.abs(end[ANKLES, 1].min() - poses[0, ANKLES, 1].min()) < 0.3
+    if _difference(end, poses[0]) > tolerance or not stands_alike:
         return []
     delay = first.times[before][-1] + _JOIN_S - second.times[after][0]
     joined = replace(
         second,
         times=np.concatenate([first.times[before], second.times[after] + delay]),
-        poses=np.concatenate([first.poses[before], second.poses[after] + shift]),
+        poses=np.concatenate([first.poses[before], poses]),
         spans=(*first.spans, *(span.moved(delay) for span in second.spans)),
     )
-    return [joined]
+    return [replace(joined, group="joined") if "walk" in joined.labels else joined]

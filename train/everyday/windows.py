@@ -1,4 +1,4 @@
-"""Windows as a stream shows them: at natural speed, and labelled by what is happening at the end."""
+"""Windows as a stream shows them: at natural speed, and labelled by what happens at their end."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -43,7 +43,7 @@ _VAGUE_BEFORE_S, _VAGUE_AFTER_S = 0.2, 0.4
 """Around the labelled stretch, neither the action nor `none` is taught."""
 _STEP_S = 1 / 15
 _LEFT_OUT = -1
-_NONE_SHARE = 0.42
+_NONE_SHARE = 0.48
 _ARM_TARGETS = [LABELS.index(label) for label in ARM_ACTIONS]
 _TURN = {"exact": 180, "kinect": 110, "video": 35}
 

@@ -41,12 +41,12 @@ class Played:
             if span.label != NONE:
                 idle += max(min(span.start, self.seconds) - reached, 0)
                 reached = max(reached, span.end)
-        return idle + max(self.seconds - reached, 0)
+        return float(idle + max(self.seconds - reached, 0))
 
     def delay(self, action: Span) -> float | None:
         """From an action's onset to its first `start` message. None if it was missed."""
         times = [e.t for e in self.starts if e.label == action.label and _during(e, action)]
-        return min(times) - action.start if times else None
+        return float(min(times) - action.start) if times else None
 
     def is_right(self, event: Event) -> bool:
         return any(span.label == event.label and _during(event, span) for span in self.spans)
