@@ -9,7 +9,7 @@ import cv2
 
 from streamrec.capture.address import camera_index, is_url, no_camera, shown
 from streamrec.errors import InputError
-from streamrec.pace import SILENCE_S, STEP_RATE, Backoff, Ticker
+from streamrec.pace import SILENCE_S, STEP_RATE, Backoff, Pacer, Ticker
 
 _OPEN_TIMEOUT_MS, _READ_TIMEOUT_MS = 10_000, 4_000
 _FROZEN = "sends no new pictures"
@@ -87,7 +87,13 @@ class Camera:
         """Offers pictures until the camera fails, and returns how it did."""
         codec = (int(video.get(cv2.CAP_PROP_FOURCC)) % 2**32).to_bytes(4, "little").lower()
         ticker, opened_at = Ticker(STEP_RATE), time.monotonic()
+        # A file behind a URL, or an HLS segment, arrives faster than it was filmed.
+        hurried = video.get(cv2.CAP_PROP_FRAME_COUNT) > 0 or ".m3u8" in self._address
+        pacer = Pacer(1.0) if hurried and is_url(self._address) else None
         while video.grab():
+            if pacer:
+                due = pacer.due(video.get(cv2.CAP_PROP_POS_MSEC) / 1000, time.monotonic())
+                time.sleep(max(due - time.monotonic(), 0))
             self._returned_at = now = time.monotonic()
             if not ticker.due(now):
                 continue

@@ -10,7 +10,7 @@ from streamrec.recognize.recognizer import Recognizer
 from streamrec.recognize.results import Result
 from streamrec.run.health import Health, say
 from streamrec.run.inputs import Inputs
-from streamrec.run.items import Arrival, Change, Dropped, Item
+from streamrec.run.items import Arrival, Change, Dropped, Input, Item
 from streamrec.run.limits import MAX_PEOPLE_IN_ALL, refuse_beyond
 from streamrec.run.outputs import Outputs
 from streamrec.wire.messages import Status
@@ -39,16 +39,20 @@ class Loop:
     def run(self, stopping: Callable[[], bool]) -> None:
         """Until the inputs end, or `stopping`. Whatever happens, open events are ended."""
         try:
-            while self._inputs and not stopping():
-                self._round()
+            while self._inputs:
+                until_status = self._status_at + _STATUS_S - time.monotonic()
+                ready = self._inputs.wait(min(_WAKE_S, until_status))
+                # Before the read, or a capture process that got the same signal counts as crashed.
+                if stopping():
+                    break
+                self._round(ready)
         except BaseException:
             with suppress(StreamrecError):
                 self._finish("error")
             raise
         self._finish("shutdown")
 
-    def _round(self) -> None:
-        ready = self._inputs.wait(min(_WAKE_S, self._status_at + _STATUS_S - time.monotonic()))
+    def _round(self, ready: list[Input]) -> None:
         began = time.monotonic()
         # A feed's frames carry no time of capture, and may have waited all through the last round.
         waiting_since = began - self._busy_s

@@ -7,6 +7,7 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import cv2
+import numpy as np
 
 
 def jpegs(video):
@@ -14,6 +15,14 @@ def jpegs(video):
     while (picture := capture.read()[1]) is not None:
         pictures.append(cv2.imencode(".jpg", picture)[1].tobytes())
     return pictures
+
+
+def write_video(path, frames, rate=30):
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), rate, (160, 120))
+    for index in range(frames):
+        writer.write(np.full((120, 160, 3), 100 + index % 2, np.uint8))
+    writer.release()
+    return path
 
 
 class MjpegCamera:

@@ -4,9 +4,12 @@ import base64
 import json
 import signal
 import socket
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from mjpeg import MjpegCamera
+from mjpeg import MjpegCamera, write_video
 from running import PROMISE_S, until
 
 from streamrec.capture.address import shown
@@ -118,3 +121,18 @@ def test_children_follow_a_killed_parent_and_the_recording_is_readable(start, ca
 )
 def test_no_form_of_address_shows_its_password(address):
     assert "hunter2" not in shown(address)
+
+
+def test_a_file_behind_a_url_plays_at_its_own_pace(start, tmp_path):
+    write_video(tmp_path / "a.avi", 900, rate=15)
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        try:
+            url = f"http://127.0.0.1:{server.server_port}/a.avi"
+            run = start("live", "--camera", url)
+            run.until(lambda: run.source("cam0").get("captured", 0) >= 20)
+        finally:
+            server.shutdown()
+    assert 10 < run.source("cam0")["fps"] < 20 or run.source("cam0")["dropped"]
+    assert not any("stopped sending" in line for line in run.errors)

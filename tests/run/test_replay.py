@@ -4,9 +4,8 @@ import os
 import shutil
 import time
 
-import cv2
-import numpy as np
 import pytest
+from mjpeg import write_video
 from running import PROMISE_S, decisions
 
 from streamrec.capture.video import video_pictures
@@ -20,14 +19,6 @@ def sources(run):
 
 def scores(run, source):
     return [(round(p["t"], 6), p["scores"]) for p in run.of("prediction", source=source)]
-
-
-def write_video(path, frames, rate=30):
-    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), rate, (160, 120))
-    for index in range(frames):
-        writer.write(np.full((120, 160, 3), 100 + index % 2, np.uint8))
-    writer.release()
-    return path
 
 
 def test_files_play_in_turn_under_their_own_names_and_bad_ones_are_skipped(
