@@ -27,6 +27,7 @@ class _Source:
     allowance: float = MAX_FEED_BURST
     allowed_at: float = 0.0
     offline: bool = False
+    t: float | None = None
     run: str | int | None = None
     seq: int | None = None
     """What the publisher's count has reached, by the messages that have come."""
@@ -92,8 +93,11 @@ class FeedInput:
         source = self._sources.get(message.source) or self._new_source(topic, message, now)
         if message.run != source.run:
             items.append(Change(source.name, "restarting", "source_restarted"))
+        elif message.frame.t == source.t:  # A frozen source must still go offline.
+            raise InputError("its time is the same as the last frame's")
         elif message.seq is not None and source.seq is not None and message.seq > source.seq:
             items.append(Dropped(source.name, message.seq - source.seq))
+        source.t = message.frame.t
         source.run, source.heard_at, source.offline = message.run, now, False
         source.seq = message.seq
         # Only a topic with one source to itself has a count that shows that source's losses.

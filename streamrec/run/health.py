@@ -90,7 +90,7 @@ class Health:
     def __init__(self) -> None:
         self.sources: dict[str, SourceHealth] = {}
         self.changed = True
-        """Whether any state has changed. Whoever publishes a status resets it."""
+        """Whether a status is wanted before its time."""
         self.failures = 0
         self._finished: OrderedDict[str, None] = OrderedDict()
 
@@ -115,8 +115,12 @@ class Health:
         self._finished.pop(name, None)
         if change.final:
             self._finished[name] = None
-            if len(self._finished) > _FINISHED_KEPT:
-                del self.sources[self._finished.popitem(last=False)[0]]
+
+    def reported(self) -> None:
+        """A status has gone out, so every finished source's last counts are known."""
+        self.changed = False
+        while len(self._finished) > _FINISHED_KEPT:
+            del self.sources[self._finished.popitem(last=False)[0]]
 
     def drop(self, dropped: Dropped) -> None:
         health = self.of(dropped.source)

@@ -17,7 +17,7 @@ from streamrec.wire.messages import Status
 
 _WAKE_S = 0.1
 """The longest to go without a look at signals and new subscribers."""
-_STATUS_S = 1.0
+_STATUS_S, _CHANGED_STATUS_S = 1.0, 0.05
 _STALE_S = 0.25
 """A frame this old enters its window, but is classified only if it is its source's newest."""
 
@@ -34,14 +34,13 @@ class Loop:
         """When each source's newest frame was captured, until the step after it."""
         self._poses = 0
         self._greeted = False
-        self._busy_s = self._status_at = 0.0
+        self._busy_s = self._stepping_s = self._status_at = 0.0
 
     def run(self, stopping: Callable[[], bool]) -> None:
         """Until the inputs end, or `stopping`. Whatever happens, open events are ended."""
         try:
             while self._inputs:
-                until_status = self._status_at + _STATUS_S - time.monotonic()
-                ready = self._inputs.wait(min(_WAKE_S, until_status))
+                ready = self._inputs.wait(min(_WAKE_S, self._status_due() - time.monotonic()))
                 # Before the read, or a capture process that got the same signal counts as crashed.
                 if stopping():
                     break
@@ -53,18 +52,16 @@ class Loop:
         self._finish("shutdown")
 
     def _round(self, ready: list[Input]) -> None:
-        began = time.monotonic()
+        began, self._stepping_s = time.monotonic(), 0.0
         # A feed's frames carry no time of capture, and may have waited all through the last round.
         waiting_since = began - self._busy_s
         for item in self._inputs.read(ready):
             self._take(item, waiting_since)
         self._step()
         now = time.monotonic()
-        if (
-            self._outputs.publisher.joined()
-            or self.health.changed
-            or now >= self._status_at + _STATUS_S
-        ):
+        self._inputs.took(now - began - self._stepping_s)
+        self.health.changed |= self._outputs.publisher.joined()
+        if now >= self._status_due():
             self._publish_status("running")
         self._busy_s = time.monotonic() - began
 
@@ -111,8 +108,10 @@ class Loop:
     def _step(self) -> None:
         if not self._unanswered:
             return
+        began = time.monotonic()
         self._outputs.results(self._results())
         now = time.monotonic()
+        self._stepping_s += now - began
         for source, captured_at in self._unanswered.items():
             self.health.of(source).answered(now - captured_at)
         self._unanswered.clear()
@@ -134,13 +133,17 @@ class Loop:
             close = self._recognizer.end if change.final else self._recognizer.interrupt
             self._outputs.gap(change, close(change.source, change.reason))
 
+    def _status_due(self) -> float:
+        return self._status_at + (_CHANGED_STATUS_S if self.health.changed else _STATUS_S)
+
     def _publish_status(self, state: str) -> None:
         recognizer = self._recognizer
         sources = {
             source: health.status(len(recognizer.people(source)))
             for source, health in self.health.sources.items()
         }
-        self.health.changed, self._status_at = False, time.monotonic()
+        self.health.reported()
+        self._status_at = time.monotonic()
         self._outputs.status(
             Status(state, recognizer.backend.name, recognizer.open_events(), sources)
         )

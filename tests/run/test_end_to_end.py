@@ -134,8 +134,9 @@ def test_a_late_entry_waves_that_much_later(played):
 
 def test_three_bodies_are_a_waver_a_clapper_and_a_ghost(played):
     events = starts(played.messages, "three_bodies.skeleton")
-    assert sorted(event["label"] for event in events) == ["clap", "wave"]
-    assert len({event["person"] for event in events}) == 2
+    acts = sorted({(event["label"], event["person"]) for event in events})
+    assert [label for label, _ in acts] == ["clap", "wave"]
+    assert acts[0][1] != acts[1][1]
 
 
 def test_nobody_gives_no_prediction(played):

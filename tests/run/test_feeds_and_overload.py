@@ -96,6 +96,16 @@ def test_a_feed_counts_what_is_malformed_huge_or_lost_and_carries_on(start, eage
     assert len(run.errors) < 10
 
 
+def test_a_feed_that_repeats_one_frame_goes_offline(start, eager, estimator):
+    run = start("live", "--feed", estimator.endpoint, *eager)
+    estimator.subscribed()
+    estimator.send(range(60))
+    event = run.open_event("door")
+    run.until(lambda: estimator.send([59]) or run.source("door").get("state") == "offline")
+    assert run.end_of(event)["reason"] == "source_offline"
+    assert run.source("door")["bad"] > 0
+
+
 def test_a_flood_is_counted_and_spares_the_other_sources(start, estimator):
     run = start("live", "--feed", estimator.endpoint)
     estimator.subscribed()
@@ -124,6 +134,7 @@ def test_sources_beyond_the_limit_are_refused(start, estimator):
     run.until(refused)
     assert max(len(status["sources"]) for status in run.of("status")) == 1024 + 1
     assert run.stop() == 0
+    assert len(run.messages[-1]["sources"]) == 1024 + 1
 
 
 def lags(run, speed):

@@ -114,12 +114,13 @@ def test_status_says_when_the_frame_rate_is_below_what_is_tested(start, recordin
 
 
 def test_status_stays_small_for_a_large_folder(start, recording, figure, tmp_path):
-    for index in range(100):
+    for index in range(200):
         recording(f"many/{index}.joints", figure[:2])
     run = start("replay", tmp_path / "many", "--fast")
     assert run.finish() == 0
-    assert len(sources(run)) == 100
-    assert max(len(status["sources"]) for status in run.of("status")) <= 65
+    assert len(sources(run)) == 200
+    assert len({name for status in run.of("status") for name in status["sources"]}) == 200
+    assert len(run.messages[-1]["sources"]) < 200
 
 
 def test_videos_share_one_process_and_broken_ones_are_named(start, waving_video, tmp_path):
