@@ -35,7 +35,10 @@ def delay_rows(data: Path) -> Iterator[Row]:
 
 
 def _delay(jpegs: list[bytes]) -> Measure:
-    with _camera(jpegs) as (url, sent), running("prediction/", "live", "--camera", url) as live:
+    with (
+        served_camera(jpegs) as (url, sent),
+        running("prediction/", "live", "--camera", url) as live,
+    ):
         messages = list(islice(live.messages(), _WARM_UP, _WARM_UP + _MEASURED))
     t, received = np.array([(message["t"], message["received"]) for message in messages]).T
     # `t` counts from an unknown moment. This puts each a least delay after its frame's arrival,
@@ -61,7 +64,7 @@ def _alone(jpegs: list[bytes]) -> tuple[Measure, Measure]:
 
 
 @contextmanager
-def _camera(jpegs: list[bytes]) -> Iterator[tuple[str, list[float]]]:
+def served_camera(jpegs: list[bytes]) -> Iterator[tuple[str, list[float]]]:
     """MJPEG over HTTP on loopback: its URL, and when each frame was sent."""
     sent: list[float] = []
 

@@ -17,8 +17,10 @@ from streamrec.errors import SetupError
 
 
 class Running:
-    def __init__(self, process: subprocess.Popen[bytes], subscriber: zmq.Socket[bytes]) -> None:
-        self._process, self._subscriber = process, subscriber
+    def __init__(
+        self, process: subprocess.Popen[bytes], endpoint: str, subscriber: zmq.Socket[bytes]
+    ) -> None:
+        self.process, self.endpoint, self._subscriber = process, endpoint, subscriber
 
     def messages(self) -> Iterator[dict[str, Any]]:
         """Until the command ends. `received` is `time.monotonic()` on arrival."""
@@ -26,14 +28,14 @@ class Running:
             if self._subscriber.poll(500):
                 _, body = self._subscriber.recv_multipart()
                 yield {"received": time.monotonic()} | json.loads(body)
-            elif self._process.poll() == 0:
+            elif self.process.poll() == 0:
                 return
-            elif self._process.returncode:
-                raise SetupError(f"streamrec failed: {self._process.communicate()[1].decode()}")
+            elif self.process.returncode:
+                raise SetupError(f"streamrec failed: {self.process.communicate()[1].decode()}")
 
     def cpu_seconds(self) -> float:
         """Of the command and its children so far, from each one's POSIX clock."""
-        parent, total = psutil.Process(self._process.pid), 0.0
+        parent, total = psutil.Process(self.process.pid), 0.0
         for process in (parent, *parent.children(recursive=True)):
             clock = ctypes.c_int()
             if ctypes.CDLL(None).clock_getcpuclockid(process.pid, ctypes.byref(clock)) == 0:
@@ -55,6 +57,6 @@ def running(topic: str, *arguments: object) -> Iterator[Running]:
         subscriber.subscribe(topic)
         subscriber.connect(endpoint)
         try:
-            yield Running(process, subscriber)
+            yield Running(process, endpoint, subscriber)
         finally:
             process.terminate()

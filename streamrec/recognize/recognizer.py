@@ -19,7 +19,7 @@ from streamrec.recognize.events import EventDetector
 from streamrec.recognize.results import Event, Prediction, Result
 from streamrec.recognize.scorer import Scorer
 from streamrec.recognize.tracker import Tracker
-from streamrec.recognize.window import History
+from streamrec.recognize.window import History, newest_windows
 from streamrec.skeleton import Frame
 
 _CLOCK_JUMP_S = 1.0
@@ -109,19 +109,19 @@ class Recognizer:
 
     def step(self) -> list[Result]:
         """Classifies, in one call, the newest window of everyone whose prediction is due."""
-        due, windows = [], []
+        due, groups = [], []
         for source, scene in self._scenes.items():
             if scene.due:
                 scene.due = False
                 present = {n: p for n, p in scene.people.items() if p.seen_t == scene.t}
                 due += [(source, scene.t, number, person) for number, person in present.items()]
-                windows += self._grouped([p.history.window(scene.t) for p in present.values()])
-        rows = self._scorer.scores(np.stack(windows)).astype(float).round(4) if due else []
+                groups.append(list(present.values()))
+        rows = self._scores(groups) if due else []
         results: list[Result] = [*self._ended]
         self._ended.clear()
         for (source, t, number, person), row in zip(due, rows, strict=True):
-            scores = dict(zip(self.model.spec.labels, row.tolist(), strict=True))
-            label = max(scores, key=scores.__getitem__) if row.any() else NONE
+            scores = dict(zip(self.model.spec.labels, row, strict=True))
+            label = max(scores, key=scores.__getitem__) if any(row) else NONE
             results.append(Prediction(source, t, number, label, scores.get(label, 1.0), scores))
             results += person.events.update(t, scores)
         return results
@@ -154,14 +154,23 @@ class Recognizer:
         scene.ticker, scene.t, scene.due = Ticker(STEP_RATE), -math.inf, False
         return ended
 
-    def _grouped(self, windows: list[Floats]) -> list[Floats]:
-        """Adds the bodies axis. A model of two people gets each person with the nearest other."""
+    def _scores(self, groups: list[list[_Person]]) -> list[list[float]]:
+        """For everyone in turn. A group is the people of one source."""
+        windows = newest_windows([person.history for group in groups for person in group])
         if self._input.bodies == 1:
-            return [window[None] for window in windows]
-        if len(windows) < 2:
-            return [np.stack([window, np.zeros_like(window)]) for window in windows]
-        places = np.array([np.median(window[-1, :, :3], 0) for window in windows])
-        distances = np.linalg.norm(places[:, None] - places, axis=-1)
-        np.fill_diagonal(distances, np.inf)
-        pairs = (sorted(pair) for pair in enumerate(distances.argmin(1)))
-        return [np.stack([windows[first], windows[second]]) for first, second in pairs]
+            windows = windows[:, None]
+        else:
+            ends = np.cumsum([len(group) for group in groups])
+            windows = np.concatenate([_paired(part) for part in np.split(windows, ends[:-1])])
+        rows: list[list[float]] = self._scorer.scores(windows).astype(float).round(4).tolist()
+        return rows
+
+
+def _paired(windows: Floats) -> Floats:
+    """Adds a bodies axis of two: each person with the nearest other, or else with nobody."""
+    if len(windows) < 2:
+        return np.stack([windows, np.zeros_like(windows)], 1)
+    places = np.median(windows[:, -1, :, :3], 1)
+    distances = np.linalg.norm(places[:, None] - places, axis=-1)
+    np.fill_diagonal(distances, np.inf)
+    return windows[np.sort(np.c_[np.arange(len(windows)), distances.argmin(1)])]

@@ -1,5 +1,6 @@
 """One person's recent poses, and windows resampled from them by time."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -14,6 +15,9 @@ _NEAR_S = 0.04
 _MAX_RATE = 125
 """Poses kept a second. More adds nothing, and memory must not depend on the source."""
 
+_Neighbours = tuple[Seconds, Seconds, Floats, Floats]
+"""For each moment: the time since one pose and until the next, and those two poses."""
+
 
 @cache
 def window_offsets(spec: InputSpec) -> Seconds:
@@ -26,14 +30,20 @@ def resample(times: Seconds, poses: Floats, at: Seconds) -> Floats:
 
     Where there was no pose, confidence is 0. A seen joint is never blended with a guessed one.
     """
+    return _blended(*_neighbours(times, poses, at))
+
+
+def _neighbours(times: Seconds, poses: Floats, at: Seconds) -> _Neighbours:
     after = np.minimum(times.searchsorted(at), len(times) - 1)
     before = np.maximum(after - 1, 0)
-    since, until = at - times[before], times[after] - at
+    return at - times[before], times[after] - at, poses.take(before, 0), poses.take(after, 0)
+
+
+def _blended(since: Seconds, until: Seconds, first: Floats, second: Floats) -> Floats:
     span = since + until
     bridged = (since > 0) & (until >= 0) & (span <= _MAX_GAP_S)
     later = np.abs(until) <= np.abs(since)
     known = bridged | (np.minimum(np.abs(since), np.abs(until)) <= _NEAR_S)
-    first, second = poses[before], poses[after]
     blend = (np.minimum(first[..., 3], second[..., 3]) >= SEEN) & bridged[..., None]
     share = np.where(blend, (since / np.maximum(span, 1e-9))[..., None], later[..., None])
     window: Floats = first + (second - first) * share.astype(np.float32)[..., None]
@@ -61,6 +71,12 @@ class History:
         self._times[count], self._poses[count] = t, pose
         self._count = count + 1
 
-    def window(self, t: float) -> Floats:
-        """(frames, joints, 4), ending at `t`."""
-        return resample(self._times[: self._count], self._poses, t + self._offsets)
+    def _around_window(self) -> _Neighbours:
+        times = self._times[: self._count]
+        return _neighbours(times, self._poses, times[-1] + self._offsets)
+
+
+def newest_windows(histories: Sequence[History]) -> Floats:
+    """(people, frames, joints, 4), each ending at that person's last pose."""
+    parts = zip(*(history._around_window() for history in histories), strict=True)
+    return _blended(*map(np.array, parts))

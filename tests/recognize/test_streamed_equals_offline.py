@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from random_models import random_model
 
 from streamrec.backends.select import open_backend
 from streamrec.layouts import BODY_13
@@ -12,7 +13,7 @@ from streamrec.model.spec import InputSpec
 from streamrec.recognize.recognizer import Recognizer
 from streamrec.recognize.results import Prediction
 from streamrec.recognize.scorer import Scorer
-from streamrec.recognize.window import History, resample, window_offsets
+from streamrec.recognize.window import History, newest_windows, resample, window_offsets
 from streamrec.skeleton import Frame
 from streamrec.sources.figure import demo_frames
 
@@ -59,6 +60,20 @@ def test_sources_batched_into_one_call_score_as_they_do_alone(figure):
     np.testing.assert_allclose(table(found), table(expected), atol=2e-4)
 
 
+def test_a_model_of_two_people_gets_each_person_with_the_nearest_of_their_source(figure):
+    model = random_model(InputSpec(bodies=2), blocks=3)
+    recognizer, times = Recognizer(model, "onnx"), np.arange(41) / 30
+    people = [figure[60 * i :][:41] + np.float32([x, 0, 0, 0]) for i, x in enumerate([0, 2, 9, 1])]
+    for i, t in enumerate(times):
+        for source, group in {"three": people[:3], "nobody": [], "one": people[3:]}.items():
+            poses = np.array([person[i] for person in group], np.float32).reshape(-1, 13, 4)
+            recognizer.add(Frame(t, BODY_13, poses), source)
+    a, b, c, d = (resample(times, p, times[-1] + window_offsets(model.spec.input)) for p in people)
+    pairs = np.array([(a, b), (a, b), (b, c), (d, 0 * d)])
+    expected = Scorer(model, recognizer.backend).scores(pairs)
+    np.testing.assert_allclose(table(predictions(recognizer.step())), expected, atol=2e-4)
+
+
 @given(st.integers(0, 1000), st.sampled_from([5, 15, 30, 60, 120]))
 def test_a_history_keeps_all_that_its_window_needs(seed, rate):
     random, spec = np.random.default_rng(seed), InputSpec()
@@ -68,4 +83,4 @@ def test_a_history_keeps_all_that_its_window_needs(seed, rate):
     for t, pose in zip(times, poses, strict=True):
         history.add(t, pose)
     expected = resample(times, poses, times[-1] + window_offsets(spec))
-    np.testing.assert_array_equal(history.window(times[-1]), expected)
+    np.testing.assert_array_equal(newest_windows([history])[0], expected)
