@@ -137,7 +137,10 @@ class Board:
             if scene:
                 scene.predictions[result.person] = result
         elif result.phase == "start":
-            start = self.clock - (result.t - result.start_t)
+            who = result.source, result.person
+            # `start_t` is an estimate, and may lie before the end of the person's last event.
+            ends = (span.end for span in self.spans.values() if (span.source, span.person) == who)
+            start = min(max([self.clock - (result.t - result.start_t), *ends]), self.clock)
             self.spans[result.id] = Span(result.source, result.person, result.label, start)
         elif result.id in self.spans:
             self.spans[result.id].end = self.clock

@@ -1,7 +1,6 @@
 """Paints the board: the sources' tiles, a card for each person, and the timeline."""
 
 import math
-from heapq import nlargest
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from streamrec.view import brush
 from streamrec.view.board import TIMELINE_S, Board, Picture
 from streamrec.view.brush import BACKGROUND, BRIGHT, LINE, MUTED, PANEL, Box, fill, write
 from streamrec.view.stage import Stage
-from streamrec.view.words import vitals
+from streamrec.view.words import top_scores, vitals
 
 MAX_TILES = 9
 _STAGE = Box(16, 56, 912, 516)
@@ -84,15 +83,15 @@ def _cards(
 
 def _tall_card(card: Picture, person: Prediction, who: str, action: str | None) -> None:
     height, width = card.shape[:2]
-    size, pitch = (38, 56) if height > 300 else (28, 28)
+    size, pitch = (34, 56) if height > 300 else (28, 28)
     room, colour = width - 40, brush.person_colour(person.person)
     write(card, who, (20, size - 6), 16, colour, weight=600, room=room)
     shade = BRIGHT if action else MUTED
     write(card, action or "no action", (20, 2 * size - 2), size, shade, weight=700, room=room)
     top = 3 * size + pitch // 3
-    best = nlargest((height - top) // pitch + 1, person.scores, key=person.scores.__getitem__)
-    for row, label in enumerate(best[:6] if height > 300 else best[: (height - top + 12) // pitch]):
-        y, score = top + row * pitch, person.scores[label]
+    rows = 6 if height > 300 else (height - top + 12) // pitch
+    for row, (label, score) in enumerate(top_scores(person, rows)):
+        y = top + row * pitch
         bar = Box(20, y + 16, room, 8) if height > 300 else Box(146, y - 3, 108, 8)
         write(card, label, (20, y), 16, BRIGHT if score >= 0.5 else MUTED, room=bar.w + 12)
         write(card, f"{score:.2f}", (width - 20, y), 16, MUTED, align="right")
@@ -140,7 +139,7 @@ def _timeline(panel: Picture, board: Board) -> None:
         write(panel, who, (16, middle), 14, brush.person_colour(person), weight=600, room=left - 22)
         for span in spans:
             if (span.source * several, span.person) == (source, person):
-                x, w = x_of(span.start), max(x_of(span.end) - x_of(span.start), 4)
+                x, w = x_of(span.start), max(x_of(span.end) - x_of(span.start) - 2, 4)
                 colour = brush.label_colour(span.label, board.labels)
                 fill(panel, Box(x, y + 2, w, pitch - 4), colour, 6)
                 write(panel, span.label, (x + 7, middle), size, BACKGROUND, weight=600, room=w - 10)

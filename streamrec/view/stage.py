@@ -18,7 +18,7 @@ _SHIFT = 4
 """OpenCV takes coordinates in sixteenths of a pixel, which makes slow movement smooth."""
 _TURN = 0.3
 """Stick figures are seen a little from the side, so that a forward kick shows."""
-_SETTLE_S = 15.0
+_SPARE, _SETTLE_S = 1.4, 1.0
 
 
 class Stage:
@@ -43,7 +43,7 @@ class Stage:
             if person in actions:
                 brush.tag(tile, f"{person}  {actions[person]}", at, size, brush.BACKGROUND, colour)
             else:
-                brush.tag(tile, str(person), at, size, colour, brush.BACKGROUND)
+                brush.tag(tile, str(person), at, size, colour, brush.LINE)
         if hint := scene.hint():
             foot = tile.shape[1] // 2, tile.shape[0] - 3 * size // 2
             brush.tag(tile, hint, foot, max(size - 4, 14), brush.BACKGROUND, brush.AMBER)
@@ -57,8 +57,8 @@ class Stage:
             seen = body[:, 3] >= SEEN
             points = flat[person] = body[:, :2].copy()
             points[:, 0] += _TURN * (body[:, 2] - np.median(body[seen, 2]))
-            torso, middle = _torso(points, seen), np.median(points[seen], 0)
-            room = middle + torso * np.array([[-1.5, 0], [1.5, 2.3]])
+            chest = points[_TORSO[:2] if seen[_TORSO[:2]].all() else seen].mean(0)
+            room = chest + _torso(points, seen) * np.array([[-1.5, 0], [1.5, 1.3]])
             corners += [points[seen], room]
         elapsed, self._clock = clock - self._clock, clock
         if not corners:
@@ -66,9 +66,10 @@ class Stage:
         every = np.concatenate(corners)
         needed = np.array([every.min(0), every.max(0)], np.float32)
         bounds = needed if self._bounds is None else self._bounds
-        # After a wild pose the view is far too wide, and comes back quickly.
-        waste = float(np.ptp(bounds, axis=0).max() / max(np.ptp(needed, axis=0).max(), 1e-6))
-        bounds = bounds + (needed - bounds) * min(elapsed * max(waste, 1) ** 3 / _SETTLE_S, 1)
+        # A little spare room is left alone. After a wild pose there is much, and it goes quickly.
+        spare = float(np.ptp(bounds, axis=0).max() / max(np.ptp(needed, axis=0).max(), 1e-6))
+        pull = max(spare - _SPARE, 0) ** 2 * elapsed / _SETTLE_S
+        bounds = bounds + (needed - bounds) * min(pull, 1)
         low, high = np.minimum(bounds[0], needed[0]), np.maximum(bounds[1], needed[1])
         self._bounds = np.array([low, high])
         height, width = tile.shape[:2]
@@ -78,8 +79,8 @@ class Stage:
         brush.fill(tile, Box(0, horizon, width, 10), ground)
         scale = (np.array([0.9 * width, 0.78 * height]) / np.maximum(high - low, 1e-6)).min()
         origin = np.array([(low[0] + high[0]) / 2, low[1]])
-        stretch, foot = np.array([(scale, -scale), (width / 2, floor)], np.float32)
-        return {person: (points - origin) * stretch + foot for person, points in flat.items()}
+        foot, stretch = np.array([width / 2, floor]), np.array([scale, -scale])
+        return {n: ((p - origin) * stretch + foot).astype(np.float32) for n, p in flat.items()}
 
 
 def _place_picture(tile: Picture, picture: Picture, bodies: dict[int, Floats]) -> dict[int, Floats]:
@@ -88,7 +89,8 @@ def _place_picture(tile: Picture, picture: Picture, bodies: dict[int, Floats]) -
     height, width = (max(round(side * scale), 1) for side in picture.shape[:2])
     box = Box((tile.shape[1] - width) // 2, (tile.shape[0] - height) // 2, width, height)
     box.of(tile)[:] = cv2.resize(picture, (width, height))
-    return {n: body[:, :2] * (height, -height) + (box.x, box.y) for n, body in bodies.items()}
+    stretch, corner = np.array([(height, -height), (box.x, box.y)], np.float32)
+    return {person: body[:, :2] * stretch + corner for person, body in bodies.items()}
 
 
 def _torso(points: Floats, seen: np.ndarray) -> float:

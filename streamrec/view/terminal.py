@@ -5,7 +5,6 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from heapq import nlargest
 from itertools import islice
 
 from rich.console import Console
@@ -14,7 +13,7 @@ from rich.text import Text
 
 from streamrec.recognize.results import Event
 from streamrec.view.board import Board, News, Sight
-from streamrec.view.words import event_line, printable, vitals
+from streamrec.view.words import event_line, printable, top_scores, vitals
 
 _REDRAW_S = 0.2
 _BACKLOG = 20_000
@@ -79,8 +78,7 @@ class Terminal:
             yield Text.assemble((printable(name), "bold"), f"  {vitals(scene.status)}  ", hint)
             for person in scene.present():
                 action = actions.get((name, person.person))
-                best = nlargest(3, person.scores, key=person.scores.__getitem__)
-                scores = "  ".join(f"{label} {person.scores[label]:.2f}" for label in best)
+                scores = "  ".join(f"{label} {score:.2f}" for label, score in top_scores(person, 3))
                 yield Text.assemble(
                     f"  person {person.person:<3}",
                     (printable(action or "no action").ljust(width), "bold green" if action else ""),

@@ -1,5 +1,7 @@
 """Results and states as lines of text."""
 
+from heapq import nlargest
+
 from streamrec.recognize.results import Event, Prediction
 from streamrec.wire.ledger import Gap, Message, Restart
 from streamrec.wire.messages import Pose, SourceStatus, Status
@@ -26,6 +28,11 @@ def event_line(event: Event) -> str:
         detail = f"after {event.t - event.start_t:.1f} s{why}"
     who = f"{event.source}  person {event.person}"
     return printable(f"{event.t:8.2f} s  {who}  {event.label}  {event.phase} ({detail})")
+
+
+def top_scores(prediction: Prediction, count: int) -> list[tuple[str, float]]:
+    """Scores that look equal keep the model's order, so the rows near zero do not flicker."""
+    return nlargest(count, prediction.scores.items(), key=lambda item: round(item[1], 2))
 
 
 def vitals(status: SourceStatus) -> str:

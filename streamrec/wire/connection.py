@@ -41,7 +41,8 @@ class Connection:
         """How many messages were dropped for their size."""
         self._retry_at, self._checked = math.inf, -math.inf
         self._broke_while_connected = False
-        context, address = zmq.Context.instance(), f"inproc://monitor-{uuid.uuid4()}"
+        context: zmq.Context[Socket] = zmq.Context.instance()
+        address = f"inproc://monitor-{uuid.uuid4()}"
         try:
             with ExitStack() as stack:
                 self.socket = stack.enter_context(new_socket(context, zmq.SUB, self.endpoint))

@@ -30,6 +30,13 @@ def test_a_stick_figure_stands_whole_in_the_middle_in_any_unit(unit):
     assert 20 < figure[:, 0].min() < 150 < 420 < figure[:, 0].max() < 500
 
 
+def test_the_view_comes_back_after_a_wild_pose():
+    wild = STANDING * np.float32([500, 500, 500, 1])
+    later = [sight(t / 10) for t in range(2, 30)]
+    figure = where(painted(sight(), sight(0.1, poses=wild), *later)[STAGE], brush.person_colour(1))
+    assert np.ptp(figure[:, 0]) > 180
+
+
 def test_joints_lie_where_the_picture_has_them():
     picture = np.zeros((480, 640, 3), np.uint8)
     picture[110:130, 470:490] = (0, 0, 255)

@@ -80,12 +80,21 @@ def test_nothing_is_overwritten_and_no_empty_file_is_left(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
+def test_a_full_disk_is_an_error(tmp_path):
+    views = Views(render=tmp_path / "out.mp4", terminal=False, lossless=True)
+    psutil.Process(views._studio._child.pid).rlimit(psutil.RLIMIT_FSIZE, (20_000, 20_000))
+    for frame in FIGURE[:15]:
+        views.frame("demo", frame, [1], None)
+    with pytest.raises(SetupError, match=r"out\.mp4"):
+        views.close()
+
+
 def test_a_studio_that_dies_is_an_error(tmp_path):
     views = Views(render=tmp_path / "out.mp4", terminal=False, lossless=True)
     views._studio._child.kill()
     for _ in range(100):
         views.results(waving())
-    assert views.quit
+    until(lambda: views.quit)
     with pytest.raises(SetupError, match="drawing stopped"):
         views.close()
 
