@@ -19,21 +19,28 @@ _MIRRORED = list(BODY_13.mirrored)
 _SHAKINESS = np.array([0.6, 0.5, 0.5, 1, 1, 1.4, 1.4, 0.6, 0.6, 1.2, 1.2, 1.6, 1.6], np.float32)
 
 
-def refilm(windows: Floats, rng: Generator, turn: ArrayLike, errors: ArrayLike) -> Floats:
+def refilm(
+    windows: Floats, rng: Generator, turn: ArrayLike, errors: ArrayLike, mirrors: ArrayLike = 0.5
+) -> Floats:
     """Windows in any unit, with other proportions, from elsewhere, and with an estimator's faults.
 
     `turn` is how many degrees the camera may move around the person: 180 for true 3D, and
     about 25 for MediaPipe, whose depth is poor. `errors` is 1 to add all of MediaPipe's faults,
-    and near 0 for poses that have them already. Each is one number, or one for each window.
+    and near 0 for poses that have them already. `mirrors` is the chance of a mirror image.
+    Each is one number, or one for each window.
     """
     out = normalized(windows)
     errors = np.broadcast_to(np.asarray(errors, np.float32), len(out))
-    mirror = rng.random(len(out)) < 0.5
-    out[mirror] = out[mirror][:, :, _MIRRORED] * np.array([-1, 1, 1, 1], np.float32)
+    mirror = rng.random(len(out)) < np.asarray(mirrors)
+    out[mirror] = mirrored(out[mirror])
     points = _reproportioned(out[..., :3], out[..., 3] >= SEEN, rng)
     points = _viewed(points, rng, np.broadcast_to(np.asarray(turn, np.float32), len(out)))
     out[..., :3] = _misjudged(_moving_camera(points, rng), rng, errors)
     return _glitched(out, rng, errors)
+
+
+def mirrored(windows: Floats) -> Floats:
+    return windows[..., _MIRRORED, :] * np.array([-1, 1, 1, 1], np.float32)
 
 
 def normalized(windows: Floats) -> Floats:

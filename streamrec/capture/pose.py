@@ -86,6 +86,8 @@ class PoseEstimator:
             self._drop_doubles()
             if not any(self._search(rgb, view) for view in views):
                 self._recover(rgb, moved)
+                if not self._people and any(view.size < 1 for view in views):
+                    self._search_leniently(rgb, moved)
         poses = np.array([person.pose for person in self._people]).reshape(-1, 33, 4)
         return Frame.of(t, MEDIAPIPE_33, poses[..., :3], poses[..., 3])
 
@@ -139,6 +141,15 @@ class PoseEstimator:
             self._release(replaced)
         self._plan.found()
         return True
+
+    def _search_leniently(self, rgb: Picture, moved: Cells) -> None:
+        """A dim or blurry person gets as little confidence as furniture does, but moves."""
+        follower = self._spares.take(View(), lenient=True)
+        pose = follower.look(self._t, rgb)
+        if pose is not None and moves(pose, moved):
+            self._people.append(_Person(follower, pose, self._t, self._t, self._t))
+        else:
+            self._spares.give_back(follower)
 
     def _recover(self, rgb: Picture, moved: Cells) -> None:
         """Finds again someone who fell: a doubtful pose that moves, near where they were lost."""

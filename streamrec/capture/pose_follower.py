@@ -7,7 +7,8 @@ import cv2
 import mediapipe as mp
 import numpy as np
 
-from streamrec.errors import InputError
+from streamrec.capture.pose_model import NO_MEDIAPIPE
+from streamrec.errors import InputError, SetupError
 from streamrec.layouts import BODY_13, MEDIAPIPE_33, Floats
 
 BODY = list(MEDIAPIPE_33.indices("nose", *BODY_13.joints[1:]))
@@ -123,8 +124,10 @@ def _open(pose_model: Path, to_find: float, to_keep: float) -> Any:
     )
     try:
         return vision.PoseLandmarker.create_from_options(options)
-    except (RuntimeError, ValueError):
+    except (FileNotFoundError, RuntimeError, ValueError):
         raise InputError(f"{pose_model}: not a MediaPipe pose landmarker (.task file)") from None
+    except OSError as error:  # MediaPipe loads its native library on first use.
+        raise SetupError(NO_MEDIAPIPE.format(error)) from None
 
 
 def _spread(points: Floats, weights: Floats) -> float:

@@ -59,7 +59,7 @@ class Recognizer:
         self.bad_frames: Counter[str] = Counter()
         """For each source, how many frames had a repeated, backward or invalid time."""
         spec = self.model.spec
-        self._input = spec.input
+        self._input = self.model.window
         self._rules = {label: spec.rule(label) for label in spec.labels if label != NONE}
         self._scorer = Scorer(self.model, self.backend)
         self._scenes: dict[str, _Scene] = {}

@@ -27,12 +27,16 @@ class Scorer:
     def scores(self, windows: Floats) -> Floats:
         """Poses (windows, bodies, frames, joints, 4) to probabilities (windows, labels).
 
+        They are as long as `Model.window` says.
         What a still or legless body cannot be doing scores 0, and `none` takes its share.
         """
-        spec = self._model.spec.input
+        spec, taught = self._model.spec.input, self._model.taught
+        whole, windows = windows, windows[:, :, -spec.frames :]
         scores = self._model.classifier.scores(self._backend.embed(features(windows, spec)))
         if not np.isfinite(scores).all():
             raise ModelError(f"the {self._backend.name} back end gave scores that are not numbers")
+        if taught:
+            scores = taught.rescored(scores, whole[:, 0], self._model.spec.labels.index(NONE))
         bodies = convert(windows, spec.skeleton, BODY_13)
         seen = bodies[..., 3] >= SEEN
         legless = seen[..., _KNEES].any(-1).sum((1, 2)) < _LEGS_SHOWN * seen.any(-1).sum((1, 2))

@@ -1,0 +1,126 @@
+"""From a model and examples to a model that also knows their actions."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+
+from streamrec.backends.select import open_backend
+from streamrec.errors import InputError, ModelError
+from streamrec.layouts import BODY_13
+from streamrec.model.classifier import Classifier
+from streamrec.model.file import Model
+from streamrec.model.paths import Paths
+from streamrec.model.spec import NONE, EventRule
+from streamrec.model.taught import Taught
+from streamrec.recognize.recognizer import Recognizer
+from streamrec.recognize.results import Event
+from streamrec.sources.solo import solo_frames
+from streamrec.teach.example import Example, pack_examples, unpack_examples
+from streamrec.teach.fit import FOLDS, fit
+from streamrec.teach.report import Outcome
+from streamrec.teach.templates import Action
+from streamrec.teach.windows import NOBODY, Indices, WindowMaker
+
+MAX_ACTIONS = 50
+_BATCH = 250
+_NEVER = -1e4
+"""The classifier's bias for a label that only the taught networks give."""
+
+
+def check_teachable(model: Model) -> None:
+    if not model.teachable:
+        raise ModelError(
+            "this model cannot be taught: it needs the default model's kind of window and a "
+            f"'{NONE}' label. Leave out --model, or use 'streamrec train'"
+        )
+
+
+def teach(
+    base: Model, examples: Sequence[Example], *, only: bool = False, seed: int = 0
+) -> tuple[Model, list[Outcome]]:
+    """What `base` was taught before is taught again, but for labels that have new examples."""
+    check_teachable(base)
+    if not only:
+        renewed = {example.label for example in examples} - {NONE}
+        earlier = unpack_examples(base.examples)
+        examples = [*(e for e in earlier if e.label not in renewed), *examples]
+    actions = actions_of(examples)
+    sided = [action.is_sided(actions) for action in actions]
+    folds, rng = _folds(examples), np.random.default_rng(seed)
+
+    maker = WindowMaker(examples, [action.label for action in actions], sided)
+    batches = (maker.draw(_BATCH, rng) for _ in range(28 + 2 * len(actions)))
+    described = [(Paths(poses).description(), *rest) for poses, *rest in batches]
+    rows, targets, owners = map(np.concatenate, zip(*described, strict=True))
+    networks = fit(rows, targets, np.where(owners == NOBODY, NOBODY, folds[owners]), rng)
+
+    model = _with_labels(base, actions, only)
+    places = np.array([model.spec.labels.index(action.label) for action in actions])
+
+    def using(chosen: slice, left_out: set[int]) -> Model:
+        each = [a.templates(side, left_out) for a, side in zip(actions, sided, strict=True)]
+        shape = max(len(templates) for templates in each), *each[0].shape[1:]
+        templates = np.stack([np.resize(templates, shape) for templates in each])
+        tolerances = np.array([action.tolerance(left_out) for action in actions], np.float32)
+        return replace(model, taught=Taught(places, *networks.mean(chosen), templates, tolerances))
+
+    backend, raised = open_backend(base, "onnx"), {}
+    for fold in range(FOLDS):
+        held_out = set(np.flatnonzero(folds == fold).tolist())
+        recognizer = Recognizer(using(slice(fold, fold + 1), held_out), backend)
+        for i in held_out:
+            raised[i] = _raised(recognizer, examples[i]) & {action.label for action in actions}
+    outcomes = [Outcome(example, raised.get(i)) for i, example in enumerate(examples)]
+    return replace(using(slice(None), set()), examples=pack_examples(examples)), outcomes
+
+
+def actions_of(examples: Sequence[Example]) -> list[Action]:
+    labels = sorted({example.label for example in examples} - {NONE})
+    if not 0 < len(labels) <= MAX_ACTIONS:
+        raise InputError(f"{len(labels)} actions to teach: give 1 to {MAX_ACTIONS}")
+    return [Action(label, examples) for label in labels]
+
+
+def event_rule(action: Action) -> EventRule:
+    lag = np.median([p.example.telling(p.start, p.end) for p in action.performances])
+    return EventRule(start=0.6, hold_s=0.12, end=0.2, release_s=0.5, lag_s=round(float(lag), 2))
+
+
+def _folds(examples: Sequence[Example]) -> Indices:
+    """The network from which each example is kept. A label's only example is kept from none."""
+    totals, so_far = Counter(example.label for example in examples), Counter[str]()
+    folds = []
+    for label in (example.label for example in examples):
+        folds.append(so_far[label] % FOLDS if totals[label] > 1 or label == NONE else NOBODY)
+        so_far[label] += 1
+    return np.array(folds)
+
+
+def _with_labels(base: Model, actions: Sequence[Action], only: bool) -> Model:
+    """The classifier keeps a row for every label, so whatever reads it needs no special case."""
+    kept = (NONE,) if only else base.spec.labels
+    labels = tuple(dict.fromkeys([*kept, *(action.label for action in actions)]))
+    weight = np.zeros((len(labels), base.classifier.weight.shape[1]), np.float32)
+    bias = np.full(len(labels), _NEVER, np.float32)
+    rows = [base.spec.labels.index(label) for label in kept]
+    weight[: len(kept)], bias[: len(kept)] = (
+        base.classifier.weight[rows],
+        base.classifier.bias[rows],
+    )
+    # A built-in action that is given examples keeps its rule, which its own scores need.
+    built_in = [label for label, value in zip(labels, bias, strict=True) if value != _NEVER]
+    events = {action.label: event_rule(action) for action in actions}
+    events |= {label: base.spec.rule(label) for label in built_in if label != NONE}
+    provenance = base.spec.provenance | {"taught": [action.label for action in actions]}
+    spec = msgspec.structs.replace(base.spec, labels=labels, events=events, provenance=provenance)
+    return Model(spec, Classifier(weight, bias), base.weights, base.graph)
+
+
+def _raised(recognizer: Recognizer, example: Example) -> frozenset[str]:
+    frames = solo_frames(example.times, BODY_13, example.poses)
+    results = [result for frame in frames for result in recognizer.push(frame)]
+    recognizer.end()
+    return frozenset(result.label for result in results if isinstance(result, Event))
