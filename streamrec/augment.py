@@ -16,6 +16,7 @@ from streamrec.skeleton import SEEN
 HEAD = 0
 SHOULDERS, ELBOWS, WRISTS, HIPS, KNEES, ANKLES = (slice(i, i + 2) for i in range(1, 13, 2))
 _MIRRORED = list(BODY_13.mirrored)
+_RISES = np.array([0.6, 1, 1, 1, 1, 1, 1, 0.6, 0.6, 0.3, 0.3, 0, 0], np.float32)
 _SHAKINESS = np.array([0.6, 0.5, 0.5, 1, 1, 1.4, 1.4, 0.6, 0.6, 1.2, 1.2, 1.6, 1.6], np.float32)
 
 
@@ -36,7 +37,10 @@ def refilm(
     points = _reproportioned(out[..., :3], out[..., 3] >= SEEN, rng)
     points = _viewed(points, rng, np.broadcast_to(np.asarray(turn, np.float32), len(out)))
     out[..., :3] = _misjudged(_moving_camera(points, rng), rng, errors)
-    return _glitched(out, rng, errors)
+    out = _glitched(out, rng, errors)
+    # A 2D estimator gives no depth at all.
+    out[rng.random(len(out)) < 0.15, :, :, 2] = 0
+    return out
 
 
 def mirrored(windows: Floats) -> Floats:
@@ -132,6 +136,9 @@ def _reproportioned(points: Floats, seen: NDArray[np.bool_], rng: Generator) -> 
         lower = (points[:, :, tip] - points[:, :, middle]) * factor(0.85, 1.15)
         out[:, :, middle] = points[:, :, root] + upper
         out[:, :, tip] = out[:, :, middle] + lower
+    # With some sensors the whole body seems to rise as the arms go up.
+    raised = np.clip(_pair_middle(points, ELBOWS) - neck, -0.5, 0.5)[..., 1:2]
+    out[..., 1:2] += raised * np.maximum(factor(-0.25, 0.25), 0) * _RISES[:, None]
     # A joint moves with its neighbours, so only where all of them are known.
     return np.where(seen.all(-1)[..., None, None], out, points)
 
@@ -169,14 +176,13 @@ def _misjudged(points: Floats, rng: Generator, errors: Floats) -> Floats:
     out, size = points.copy(), _each(errors)
     depth = out[..., 2:]
     depth *= 1 + size * _each(rng.uniform(-0.45, 0.25, count))
-    depth += size * _each(rng.normal(0.2, 0.17, count)) * out[..., 1:2]
+    swaying = _each(rng.exponential(0.07, count)) * wander(rng, (*points.shape[:2], 1, 1))
+    depth += size * (_each(rng.normal(0.22, 0.22, count)) + swaying) * out[..., 1:2]
     axes = np.array([1, 1, 3], np.float32) * _SHAKINESS[:, None]
     offsets = rng.standard_normal((count, 1, 13, 3), np.float32) * np.float32(0.02)
     level = np.maximum(size, 0.3) * _each(np.exp(rng.uniform(-5.3, -3.2, count)))
     noise = wander(rng, points.shape) + 0.6 * rng.standard_normal(points.shape, np.float32)
     out += axes * (offsets * (0.5 + size / 2) + level * noise)
-    # A 2D estimator gives no depth at all.
-    depth *= _each(rng.random(count) > 0.15)
     return out
 
 
@@ -192,7 +198,7 @@ def _glitched(windows: Floats, rng: Generator, errors: Floats) -> Floats:
     folded = np.clip(2.2 - height, 0, 1) * (windows[:, :, ANKLES, 3].min(-1) >= SEEN)
     garble = _each(np.maximum(rng.uniform(-0.12, 0.25, count), 0) * (0.4 + 0.6 * errors))
     wrong = rng.standard_normal((count, 1, 13, 3), np.float32) + wander(rng, points.shape, 5)
-    wrong[..., 2:] *= 2 * (points[..., 2:] != 0)
+    wrong[..., 2] *= 2
     points += garble * np.square(folded)[..., None, None] * _SHAKINESS[:, None] * wrong
     for i in np.flatnonzero(rng.random((2, count)) < 0.2 + 0.1 * errors) % count:
         start = rng.integers(frames)
@@ -207,6 +213,8 @@ def _glitched(windows: Floats, rng: Generator, errors: Floats) -> Floats:
             limbs = slice(9, 13) if legs else slice(3, 7)
             points[i, :, limbs] += rng.uniform(0.02, 0.14 if legs else 0.07) * shake
         else:
-            jump = rng.normal(0, rng.uniform(0.1, 0.4 if joint > 8 else 0.22), 3)
-            points[i, brief, joint : joint + 3 : 2] += jump * [[rng.uniform(0, 0.8)], [1.3]]
+            # A lost leg can stay lost for a while, and unlike a kick it snaps there and back.
+            limb = points[i, start : brief.stop + rng.integers(6) * (joint > 8), joint::2][:, :2]
+            jump = rng.normal(0, rng.uniform(0.1, 0.45 if joint > 8 else 0.22), 3)
+            limb += jump * [[rng.uniform(0, 0.8)], [1.3]] * rng.uniform(0.5, 1.1, (len(limb), 1, 1))
     return windows

@@ -11,6 +11,8 @@ from streamrec.recognize.features import features, torso_length
 from streamrec.skeleton import SEEN
 
 _KNEES = list(BODY_13.indices("left_knee", "right_knee"))
+_CLEARLY_SEEN = 0.5
+"""MediaPipe sometimes squeezes legs into a picture that has none, with less confidence."""
 _LEGS_SHOWN = 0.5
 """The share of a person's frames in which a knee must show, for actions that need legs."""
 _STILL = 0.04
@@ -39,7 +41,8 @@ class Scorer:
             scores = taught.rescored(scores, whole[:, 0], self._model.spec.labels.index(NONE))
         bodies = convert(windows, spec.skeleton, BODY_13)
         seen = bodies[..., 3] >= SEEN
-        legless = seen[..., _KNEES].any(-1).sum((1, 2)) < _LEGS_SHOWN * seen.any(-1).sum((1, 2))
+        knees = (bodies[..., _KNEES, 3] >= _CLEARLY_SEEN).any(-1)
+        legless = knees.sum((1, 2)) < _LEGS_SHOWN * seen.any(-1).sum((1, 2))
         still = _spread(bodies, seen.astype(np.float32)) <= _STILL * torso_length(bodies)
         scores[still.all(1)[:, None] | (legless[:, None] & self._needs_legs)] = 0
         if self._none is not None:

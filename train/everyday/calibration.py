@@ -13,28 +13,26 @@ from streamrec.model.file import Model
 from streamrec.model.spec import NONE, EventRule
 from streamrec.recognize.features import features
 
-from ..samples import Indices, Samples
 from .takes import ARM_ACTIONS, REPEATED
+from .windows import StreamWindows
 
 _BATCH = 256
-_STARTS = np.arange(0.6, 0.91, 0.05).round(2)
-_FALSE_SHARE = 0.001
-"""A label starts at the lowest score that at most this share of the other windows reach."""
-_LAGS_S = {"squat": 1.2, "sit_down": 1.0, "stand_up": 0.7, "bend": 0.7, "throw": 0.8, "fall": 1.0}
+_STARTS = np.arange(0.65, 0.91, 0.05).round(2)
+_FALSE_SHARE = 0.0003
+"""A label starts at the lowest score that at most this share of windows reach, in takes without
+that action."""
+_HOLDS_S = {"clap": 0.26, "kick": 0.26, "punch": 0.32, "run": 0.32, "jumping_jacks": 0.45}
+"""These are what a sensor's glitches look like, so they must last longer than the rest's 0.19 s."""
+_LAGS_S = {"squat": 1.2, "sit_down": 1.2, "stand_up": 0.7, "bend": 0.7, "throw": 0.8, "fall": 1.0}
 """How far into these actions their label is first taught. For the rest it is about 0.5 s."""
 
 
-def embedded(model: Model, samples: Samples) -> tuple[Floats, Indices]:
-    backend, embeddings, targets = open_backend(model, "onnx"), [], []
-    for start in range(0, len(samples), _BATCH):
-        windows, truth = samples.batch(np.arange(start, start + _BATCH), None)
-        embeddings.append(backend.embed(features(windows, model.spec.input)))
-        targets.append(truth)
-    return np.concatenate(embeddings), np.concatenate(targets)
-
-
-def calibrated(model: Model, validation: Samples) -> Model:
-    embeddings, targets = embedded(model, validation)
+def calibrated(model: Model, validation: StreamWindows) -> Model:
+    backend, rng, batches = open_backend(model, "onnx"), np.random.default_rng(0), []
+    for _ in range(len(validation) // _BATCH):
+        windows, targets, holds = validation.draw(_BATCH, rng)
+        batches.append((backend.embed(features(windows, model.spec.input)), targets, holds))
+    embeddings, targets, holds = map(np.concatenate, zip(*batches, strict=True))
 
     def cooled(temperature: float) -> Classifier:
         factor = np.float32(1 / temperature)
@@ -48,7 +46,7 @@ def calibrated(model: Model, validation: Samples) -> Model:
     classifier = cooled(temperature)
     scores = classifier.scores(embeddings)
     rules = {
-        label: _rule(label, scores[targets != i, i])
+        label: _rule(label, scores[~holds[:, i], i])
         for i, label in enumerate(model.spec.labels)
         if label != NONE
     }
@@ -61,7 +59,7 @@ def _rule(label: str, scores_when_absent: Floats) -> EventRule:
     safe = _STARTS[np.quantile(scores_when_absent, 1 - _FALSE_SHARE) <= _STARTS]
     return EventRule(
         start=float(safe.min(initial=_STARTS[-1])),
-        hold_s=0.19,
+        hold_s=_HOLDS_S.get(label, 0.19),
         # Repetitions without a pause are one event.
         release_s=0.7 if label in (*REPEATED, "punch", "jump", "squat") else 0.45,
         lag_s=_LAGS_S.get(label, 0.5),

@@ -129,12 +129,12 @@ def throw(p: Puppet) -> None:
     start = p.t
     # Anything from a flick of the forearm to a bowler's swing.
     force = p.u(0, 1)
-    elbow = direction(p.u(35, 90) + 45 * force, p.u(10, 100))
-    wound = np.stack([elbow, direction(p.u(165, 215) + 35 * force, p.u(0, 30))])
+    elbow = direction(p.u(15, 80) + 55 * force, p.u(10, 100))
+    wound = np.stack([elbow, direction(p.u(150, 210) + 40 * force, p.u(0, 30))])
     p.to(p.u(0.25, 0.9), arms=using(wound), twist=force * p.u(5, 50), lean=force * p.u(-12, 0))
-    release = reach((p.u(-0.1, 0.3), p.u(0.15, 0.5) + 0.3 * force, p.u(0.5, 0.9)))
-    p.to(p.u(0.08, 0.25), arms=using(release), twist=0)
-    through = reach((p.u(-0.5, 0.1), p.u(-0.75, -0.05), p.u(0.6, 0.9)))
+    release = reach((p.u(-0.1, 0.3), p.u(0, 0.45) + 0.35 * force, p.u(0.5, 0.9)))
+    p.to(p.u(0.08, 0.3), arms=using(release), twist=0)
+    through = reach((p.u(-0.5, 0.1), p.u(-0.75, 0.05), p.u(0.6, 1)))
     follow = {"twist": force * p.u(-40, 0), "lean": force * p.u(0, 25)}
     p.to(p.u(0.1, 0.28), arms=using(through), **follow)
     p.mark("throw", start, p.t - 0.05)
@@ -176,10 +176,10 @@ def push_and_pull(p: Puppet) -> None:
     """Doors, drawers and handing things over: the arm goes out level, and stays a moment."""
     rest, using = _begin(p, both=0.25)
     for _ in range(2):
-        height = p.u(-0.45, 0.15)
+        height = p.u(-0.5, 0.05)
         ends = [reach((p.u(-0.1, 0.2), height, far)) for far in (p.u(0.25, 0.45), p.u(0.85, 1.1))]
         for arm in p.rng.permutation(ends * p.rng.integers(1, 3)):
-            p.to(p.u(0.35, 0.9), arms=using(arm)).to(p.u(0.2, 0.7))
+            p.to(p.u(0.45, 1), arms=using(arm)).to(p.u(0.2, 0.7))
         p.to(p.u(0.5, 1), arms=rest).to(p.u(0.3, 1))
 
 

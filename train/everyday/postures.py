@@ -59,6 +59,11 @@ def rest(p: Puppet) -> None:
     """Standing, sitting or lying, shifting now and then. Gestures are grafted onto these."""
     posture = [_standing, _seated, _seated, _on_the_floor][p.rng.integers(4)]
     pose = posture(p)
+    if posture is not _standing and p.chance(0.35):
+        # One leg is crossed, drawn up or stretched out.
+        pose["thigh"] = np.add(pose["thigh"], [p.u(-20, 45), 0])
+        pose["shin"] = np.add(pose["shin"], [p.u(-20, 70), 0])
+        pose["shin_out"] = [p.u(-60, 10), 0]
     p.to(0, **pose, arms=any_arms(p))
     while p.t < 9:
         size = p.u(0, 1) ** 2 * (0.5 if posture is _standing else 1)
@@ -131,6 +136,26 @@ def bend(p: Puppet) -> None:
     p.to(p.u(0.02, 1.2)).to(p.u(0.6, 1.4), **up | {"arms": any_arms(p)})
     p.mark("bend", start, known)
     p.to(2)
+
+
+def pick_up(p: Puppet) -> None:
+    """In passing: one knee goes down, the trunk dips to a side, and the feet keep turning."""
+    dip, side, way = p.u(0.2, 1), p.rng.choice([-1, 1]), p.rng.normal(0, 0.35, 3) * [1, 0, 1]
+    lean, turn = p.u(55, 85) - 22 * dip, p.rng.normal(0, 35)
+    down = direction([lean + p.u(-15, 30), lean + p.u(-5, 35)], p.u(-5, 45))
+    legs: Pose = {
+        "thigh": dip * np.array([p.u(70, 115), p.u(20, 100)])[::side],
+        "shin": -dip * np.array([p.u(5, 40), p.u(35, 85)])[::side],
+    }
+    trunk: Pose = {"lean": lean, "tilt": p.u(-35, 35), "twist": p.rng.normal(0, 15)}
+    p.to(0, **_standing(p), spin=-turn).to(1.5)
+    start, arms = p.t, [down, down if p.chance(0.4) else _loose_arms(p)[0]]
+    p.to(p.u(0.5, 1.1), **legs, **trunk, spin=0, shift=way, arms=arms)
+    known = p.t - 0.05
+    p.to(p.u(0.05, 0.8))
+    p.to(p.u(0.5, 1.1), **_standing(p), twist=0, spin=p.rng.normal(0, 45), arms=any_arms(p))
+    p.mark("bend", start, known)
+    p.to(1.5)
 
 
 def fall(p: Puppet) -> None:
@@ -226,7 +251,8 @@ def exercise(p: Puppet) -> None:
 POSTURES = {
     squat: 5,
     sit_and_stand: 4,
-    bend: 4,
+    bend: 3,
+    pick_up: 4,
     fall: 7,
     fall_from_bed: 1,
     go_to_bed: 3,

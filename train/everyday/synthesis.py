@@ -65,6 +65,8 @@ def with_synthetic(real: Sequence[Take], scale: int, rng: Generator) -> list[Tak
     for take in solid + made:
         if take.sensor == "exact" and _is_plain(take):
             deeds[take.spans[0].label].append(take)
+    # A dip in the middle of a walk is a bend. Those who squat take their stance first.
+    deeds.pop("squat", None)
     for _ in range(20 * scale):
         walk, deed = pick(walks), pick(deeds[pick(sorted(deeds))])
         made += _joined(_part_of(walk, rng), deed, 0.9) + _joined(deed, _part_of(walk, rng), 0.9)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
-from streamrec.augment import WRISTS, hide, refilm
+from streamrec.augment import KNEES, WRISTS, hide, refilm
 from streamrec.layouts import Floats
 from streamrec.model.spec import InputSpec
 from streamrec.recognize.window import resample, window_offsets
@@ -31,13 +32,13 @@ _TIMINGS = {
     **dict.fromkeys(REPEATED, _Timing(0.5, 0.55, 0)),
     "jump": _Timing(0.5, 0.6, 0.3),
     "squat": _Timing(0.6, 1.5, 0.2),
-    "sit_down": _Timing(1, 3, 0.9),
+    "sit_down": _Timing(1.2, 3, 1.1),
     "stand_up": _Timing(0.65, 1.5, 0.6),
-    "bend": _Timing(0.4, 1.2, 0),
+    "bend": _Timing(0.4, 1.2, 0.3),
     "kick": _Timing(0.5, 0.6, 0.35),
     "punch": _Timing(0.6, 0.7, 0.35),
-    "throw": _Timing(0.55, 1.4, 0.4),
-    "fall": _Timing(0.85, 2, 0.9),
+    "throw": _Timing(0.55, 1.4, 0.5),
+    "fall": _Timing(0.85, 2, 1),
 }
 _VAGUE_BEFORE_S, _VAGUE_AFTER_S = 0.2, 0.4
 """Around the labelled stretch, neither the action nor `none` is taught."""
@@ -69,7 +70,8 @@ def moments(take: Take) -> tuple[Seconds, Indices, Seconds]:
     for span in reversed(actions):
         inside = (ends >= known_at(span)) & (ends <= span.end + _TIMINGS[span.label].linger_s)
         targets[inside] = LABELS.index(span.label)
-        needs[inside] = 0.6 if span.label in REPEATED else ends[inside] - span.start - 0.15
+        whole = np.minimum(ends[inside] - span.start - 0.1, 2)
+        needs[inside] = 0.6 if span.label in REPEATED else np.maximum(whole, 0.6)
     after = np.minimum(take.times.searchsorted(ends), len(take.times) - 1)
     kept = (targets != _LEFT_OUT) & (take.times[after] - take.times[np.maximum(after - 1, 0)] < 0.6)
     return ends[kept], targets[kept], needs[kept]
@@ -91,8 +93,10 @@ class StreamWindows:
         owners = np.repeat(np.arange(len(takes)), [len(part) for part in ends])
         self._ends = np.concatenate(ends) + np.array(shifts)[owners]
         self._targets, self._needs = np.concatenate(targets), np.concatenate(needs)
-        self._turns = np.array([_TURN[take.sensor] for take in takes])[owners]
-        self._filmed = np.array([take.sensor == "video" for take in takes])[owners]
+        self._owners = owners
+        self._turns = np.array([_TURN[take.sensor] for take in takes])
+        self._filmed = np.array([take.sensor == "video" for take in takes])
+        self._holds = np.array([[label in take.labels for label in LABELS] for take in takes])
         groups = [takes[owner].group for owner in owners]
         self._odds = np.cumsum(self._weights(groups))
 
@@ -101,31 +105,36 @@ class StreamWindows:
 
     def batch(self, indices: Indices, rng: Generator | None) -> tuple[Floats, Indices]:
         """Windows are always drawn and varied. Without `rng`, the indices fix how."""
-        rng = rng or np.random.default_rng(indices)
-        count = len(indices)
+        windows, targets, _ = self.draw(len(indices), rng or np.random.default_rng(indices))
+        return windows, targets
+
+    def draw(self, count: int, rng: Generator) -> tuple[Floats, Indices, NDArray[np.bool_]]:
+        """Windows, their targets, and (windows, labels): the labels of each one's whole take."""
         drawn = self._odds.searchsorted(rng.uniform(0, self._odds[-1], count))
-        targets = self._targets[drawn]
+        targets, owners = self._targets[drawn], self._owners[drawn]
         # No wider: pace is much of what tells running from walking, and a fall from lying down.
-        speed = np.exp(rng.uniform(-0.22, 0.27, (count, 1)))
-        at = self._offsets * speed
+        at = self._offsets * np.exp(rng.uniform(-0.22, 0.27, (count, 1)))
         windows = resample(self._times, self._poses, self._ends[drawn, None] + at)
-        errors = np.where(self._filmed[drawn], 0, rng.random(count) < 0.7)
-        windows = refilm(windows, rng, self._turns[drawn], errors)
+        errors = np.where(self._filmed[owners], 0, rng.random(count) < 0.7)
+        windows = refilm(windows, rng, self._turns[owners], errors)
 
-        cropped = hide(windows, rng)
-        hands_show = (cropped[:, -8:, WRISTS, 3] >= SEEN).any(-1).mean(-1) > 0.6
         # An action that cannot be seen must not be taught.
-        visible = np.where(np.isin(targets, _ARM_TARGETS), hands_show, True)
-        visible &= (targets != LABELS.index("kick")) | cropped[:, -1, -4:, 3].any(-1)
+        cropped = hide(windows, rng)
+        visible = _shows(cropped, targets)
         windows[visible] = cropped[visible]
+        targets[~_shows(windows, targets)] = 0
 
-        # Someone who has only just come into view, or whom the estimator lost for a moment.
+        # Someone who has only just come into view. One glimpse tells nothing.
         shown = np.maximum(rng.uniform(0, 2, count), self._needs[drawn])
-        windows[(at < -shown[:, None]) & (rng.random((count, 1)) < 0.2)] = 0
-        lost = rng.random(count) < np.where(targets == LABELS.index("fall"), 0.3, 0.04)
+        glimpsed = rng.random(count) < 0.03
+        shown[glimpsed], targets[glimpsed] = rng.uniform(0, 0.35, glimpsed.sum()), 0
+        for i in np.flatnonzero(glimpsed | (rng.random(count) < 0.2)):
+            _enter(windows[i], int(at[i].searchsorted(-shown[i])), rng)
+        # Someone whom the estimator lost for a moment.
+        lost = rng.random(count) < np.where(targets == LABELS.index("fall"), 0.25, 0.04)
         until = rng.uniform(-1.2, -0.05, (count, 1))
         windows[lost[:, None] & (at < until) & (at > until - rng.uniform(0.3, 0.8, (count, 1)))] = 0
-        return windows[:, None], targets
+        return windows[:, None], targets, self._holds[owners]
 
     def _weights(self, groups: Sequence[str]) -> Seconds:
         keys = list(zip(self._targets.tolist(), groups, strict=True))
@@ -142,3 +151,24 @@ class StreamWindows:
         totals = np.bincount(self._targets, weights, len(LABELS))
         balanced: Seconds = weights * shares[self._targets] / totals[self._targets]
         return balanced
+
+
+def _shows(windows: Floats, targets: Indices) -> NDArray[np.bool_]:
+    """Whether the limbs that act are in sight."""
+    seen = windows[:, -10:, :, 3] >= SEEN
+    wrists = np.sort(seen[..., WRISTS].mean(1))
+    shown = np.where(targets == LABELS.index("clap"), wrists[:, 0], wrists[:, 1]) > 0.3
+    legs = seen[..., KNEES].any((1, 2)) | (targets != LABELS.index("kick"))
+    return np.where(np.isin(targets, _ARM_TARGETS), shown, legs)
+
+
+def _enter(window: Floats, first: int, rng: Generator) -> None:
+    """Empties the frames before `first`. An estimator's first guesses are often nonsense."""
+    guess = window[first].copy()
+    window[:first] = 0
+    if first > 1 and rng.random() < 0.35:
+        end = rng.integers(max(first - 4, 1), first + 1)
+        guesses = window[max(end - rng.integers(1, 4), 0) : end]
+        guesses[:] = guess
+        guesses[..., :3] += rng.normal(0, 0.4, guesses[..., :3].shape) * [1, 1, 2]
+        guesses[..., :3] = guesses[..., :3] * rng.uniform(0.2, 1) + rng.normal(0, 0.6, 3)
