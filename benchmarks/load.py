@@ -4,7 +4,7 @@ The senders and the subscriber run on the same machine, and take their share of 
 """
 
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import click
@@ -14,7 +14,7 @@ from feeding import open_feeds, performances, send_pose, sleep_until
 from product import Running, running
 
 RATE = 30
-_SETTLE_S = 1.5
+_SETTLE_S, _PATIENCE_S = 0.5, 30
 _COLUMNS = "load|sent|used|dropped|uncounted|predictions|skipped|delay, median|p99|cores"
 
 
@@ -32,28 +32,31 @@ def _send(feeds: list[zmq.Socket[bytes]], sources: int, speed: int, frames: int)
     time.sleep(_SETTLE_S)
     for source in range(sources):
         send_pose(feeds[source % len(feeds)], f"room{source}", 0, frames, (frames + 1) / RATE, [])
-    time.sleep(_SETTLE_S)
     return began
 
 
-def _receive(live: Running) -> tuple[list[tuple[float, float]], dict[str, Any]]:
+def _receive(live: Running, sent: int) -> tuple[list[tuple[float, float]], dict[str, Any]]:
+    """Until every frame is counted, or the command ends."""
     predictions, sources = [], {}
     for message in live.messages():
         if message["type"] == "prediction":
             predictions.append((message["t"], message["received"]))
         elif message["type"] == "status":
             sources = message["sources"]
+            if sum(source["captured"] for source in sources.values()) >= sent:
+                break
     return predictions, sources
 
 
 def measure(feed_count: int, sources: int, speed: int, seconds: float) -> list[object]:
     frames = round(seconds * RATE * speed)
+    sent = sources * (frames + 1)
     with (
         open_feeds(feed_count) as (feeds, options),
         running("", "live", *options) as live,
         ThreadPoolExecutor(1) as pool,
     ):
-        received = pool.submit(_receive, live)
+        received = pool.submit(_receive, live, sent)
         try:
             for feed in feeds:
                 feed.recv()
@@ -61,6 +64,7 @@ def measure(feed_count: int, sources: int, speed: int, seconds: float) -> list[o
             cpu = live.cpu_seconds()
             began = _send(feeds, sources, speed, frames)
             cpu = live.cpu_seconds() - cpu
+            wait([received], _PATIENCE_S)
         finally:
             live.process.terminate()
         predictions, statuses = received.result()
@@ -70,7 +74,6 @@ def measure(feed_count: int, sources: int, speed: int, seconds: float) -> list[o
         sum(status[count] for status in statuses.values())
         for count in ("used", "dropped", "skipped")
     )
-    sent = sources * (frames + 1)
     counts = (sent, used, dropped, sent - used - dropped, len(predictions), skipped)
     return [
         f"{sources} sources at {RATE * speed} frames a second",

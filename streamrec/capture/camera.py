@@ -11,7 +11,9 @@ from streamrec.capture.address import camera_index, is_url, no_camera, shown
 from streamrec.errors import InputError
 from streamrec.pace import SILENCE_S, STEP_RATE, Backoff, Pacer, Ticker
 
-_OPEN_TIMEOUT_MS, _READ_TIMEOUT_MS = 10_000, 4_000
+_OPEN_TIMEOUT_S = 10
+_HTTP_TIMEOUT_S, _READ_TIMEOUT_S = 4, 10
+"""Over RTSP, the first key frame may be long in coming."""
 _FROZEN = "sends no new pictures"
 _REOPEN_FROZEN_S = 6.0
 _STUCK_S = 30.0
@@ -33,6 +35,7 @@ class Camera:
 
     def __init__(self, address: str) -> None:
         self._address = address
+        self._timeout_s = _HTTP_TIMEOUT_S if address.startswith("http") else _READ_TIMEOUT_S
         self._arrived = threading.Condition()
         self._newest: Shot | None = None
         self._last: cv2.typing.MatLike | None = None
@@ -76,8 +79,8 @@ class Camera:
             index = camera_index(self._address)
             return cv2.VideoCapture(self._address if index is None else index)
         settings = {
-            cv2.CAP_PROP_OPEN_TIMEOUT_MSEC: _OPEN_TIMEOUT_MS,
-            cv2.CAP_PROP_READ_TIMEOUT_MSEC: _READ_TIMEOUT_MS,
+            cv2.CAP_PROP_OPEN_TIMEOUT_MSEC: _OPEN_TIMEOUT_S * 1000,
+            cv2.CAP_PROP_READ_TIMEOUT_MSEC: self._timeout_s * 1000,
             cv2.CAP_PROP_N_THREADS: 1,  # Each further decoding thread holds a frame back.
         }
         flat = [number for setting in settings.items() for number in setting]
@@ -90,7 +93,9 @@ class Camera:
         # A file behind a URL, or an HLS segment, arrives faster than it was filmed.
         hurried = video.get(cv2.CAP_PROP_FRAME_COUNT) > 0 or ".m3u8" in self._address
         pacer = Pacer(1.0) if hurried and is_url(self._address) else None
-        while video.grab():
+        self._returned_at = opened_at
+        # At a timeout, the decoder gives up the last old picture that it held.
+        while video.grab() and time.monotonic() - self._returned_at < self._timeout_s:
             if pacer:
                 due = pacer.due(video.get(cv2.CAP_PROP_POS_MSEC) / 1000, time.monotonic())
                 time.sleep(max(due - time.monotonic(), 0))

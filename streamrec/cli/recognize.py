@@ -123,6 +123,12 @@ def replay_command(
     help="An index such as 0, a device, or an rtsp:// or http:// URL. Repeatable.",
 )
 @click.option(
+    "--name",
+    "names",
+    multiple=True,
+    help="A camera's name, in place of cam0. With several, one for each, in order.",
+)
+@click.option(
     "--feed",
     "feeds",
     metavar="ENDPOINT",
@@ -131,7 +137,9 @@ def replay_command(
 )
 @_shared_options
 @server_key_option
-def live_command(cameras: tuple[str, ...], feeds: tuple[str, ...], **options: Any) -> None:
+def live_command(
+    cameras: tuple[str, ...], names: tuple[str, ...], feeds: tuple[str, ...], **options: Any
+) -> None:
     """Recognize people in cameras and joint feeds, until stopped."""
     if click.get_current_context().args or not (cameras or feeds):
         raise InputError("give each source with --camera or --feed, as in: live --camera 0")
@@ -140,7 +148,7 @@ def live_command(cameras: tuple[str, ...], feeds: tuple[str, ...], **options: An
     keys, feed_keys = load_keys(
         options.pop("key"), options.pop("allow"), options.pop("server_key"), len(feeds)
     )
-    _launch(live_plan(cameras, feeds, feed_keys), keys, options)
+    _launch(live_plan(cameras, names, feeds, feed_keys), keys, options)
 
 
 def _pace(speed: float | None, fast: bool) -> float | None:

@@ -105,7 +105,8 @@ class CapturedInput:
         picture = None
         if sent := posed.picture:
             picture = np.frombuffer(sent.bgr, np.uint8).reshape(sent.height, sent.width, 3)
-        return Arrival(self._name, Frame(posed.t - self._first_t, layout, poses), posed.at, picture)
+        frame = Frame(round(posed.t - self._first_t, 6), layout, poses)
+        return Arrival(self._name, frame, posed.at, picture)
 
     def _crash(self, now: float, how: str, reason: str = "capture_crashed") -> list[Item]:
         self.close()

@@ -59,13 +59,17 @@ def replay_plan(paths: Sequence[str], speed: float | None, loop: bool, together:
     return Plan(inputs, videos if together else min(videos, 1))
 
 
-def live_plan(cameras: Sequence[str], feeds: Sequence[str], keys: Sequence[Keys | None]) -> Plan:
-    """`keys` has one entry for each feed."""
+def live_plan(
+    cameras: Sequence[str], called: Sequence[str], feeds: Sequence[str], keys: Sequence[Keys | None]
+) -> Plan:
+    """`called` names the first cameras. `keys` has one entry for each feed."""
     from streamrec.run.feeds import FeedInput
-    from streamrec.wire.feed import Feed
+    from streamrec.wire.feed import MAX_NAME, Feed
 
     refuse_beyond(MAX_CAPTURES, len(cameras), "cameras")
     refuse_beyond(MAX_SOURCES, len(cameras) + len(feeds), "sources")
+    if len(called) > len(cameras) or not all(0 < len(name) <= MAX_NAME for name in called):
+        raise InputError(f"give at most one --name for each camera, of 1 to {MAX_NAME} characters")
     if len(cameras) == 1 and not feeds:  # Among several sources, a missing camera fails alone.
         check_camera(cameras[0])
 
@@ -73,7 +77,8 @@ def live_plan(cameras: Sequence[str], feeds: Sequence[str], keys: Sequence[Keys 
         names = Names()
         for index, address in enumerate(cameras):
             convert(np.zeros((len(MEDIAPIPE_33.joints), 4), np.float32), MEDIAPIPE_33, needs)
-            yield CapturedInput(names.claim(f"cam{index}"), address, captures)
+            name = called[index] if index < len(called) else f"cam{index}"
+            yield CapturedInput(names.claim(name), address, captures)
         zmq.Context.instance().set(zmq.MAX_SOCKETS, _SOCKETS_A_FEED * (len(feeds) + 1))
         for index, (endpoint, own) in enumerate(zip(feeds, keys, strict=True)):
             yield FeedInput(f"feed{index}", Feed(endpoint, own), names)

@@ -68,12 +68,12 @@ def test_other_sources_carry_on_and_no_password_shows(start, eager, camera, wavi
     refusing.fault = "gone"
     try:
         run = start(
-            *("live", *eager),
+            *("live", "--name", "door", *eager),
             *("--camera", f"http://me:hunter2@{camera.address}/stream?key=hunter2"),
             *("--camera", f"http://me:hunter2@{refusing.address}/pwd=hunter2"),
             *("--camera", "me:hunter2@127.0.0.1/stream"),
         )
-        event = run.open_event("cam0")
+        event = run.open_event("door")
         run.reaches("cam1", "offline")
         run.until(lambda: len(refusing.authorizations) > 2)
         assert run.source("cam2")["state"] == "failed"

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import subprocess
 import time
 
 import pytest
@@ -56,11 +57,18 @@ def counted(run, source, captured):
     return run.source(source)
 
 
-def test_capture_machines_feed_one_recognizer(start, eager, recording, figure, free_endpoint):
-    path, endpoints = recording("cam0", figure[:90]), [free_endpoint(), free_endpoint()]
-    options = "--publish-poses", "--wait-for-subscriber", "--speed", "3", *eager
-    machines = [start("replay", path, "--bind", endpoint, *options) for endpoint in endpoints]
-    run = start("live", "--feed", endpoints[0], "--feed", endpoints[1], *eager)
+def test_capture_machines_feed_one_recognizer_with_keys(
+    start, command, eager, recording, figure, free_endpoint, tmp_path
+):
+    subprocess.run([*command, "keys", "door", "yard", "server"], cwd=tmp_path, check=True)
+    path, machines, feeds = recording("cam0", figure[:90]), [], []
+    for name in ("door", "yard"):
+        endpoint = free_endpoint()
+        playing = "replay", path, "--publish-poses", "--wait-for-subscriber", "--speed", "3"
+        keys = "--key", f"{name}.key_secret", "--allow", "server.key"
+        machines.append(start(*playing, "--bind", endpoint, *keys, *eager, cwd=tmp_path))
+        feeds += "--feed", endpoint, "--server-key", f"{name}.key"
+    run = start("live", "--key", "server.key_secret", *feeds, *eager, cwd=tmp_path)
     assert [machine.finish() for machine in machines] == [0, 0]
     for source in ("cam0", "cam0-2"):
         offline = run.reaches(source, "offline")

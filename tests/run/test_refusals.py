@@ -24,6 +24,7 @@ def refusal(run):
         (["live", "--camera", __file__], "play it with 'streamrec replay'"),
         (["live", "--camera", "ftp://me:hunter2@127.0.0.1/a"], "must start with rtsp://"),
         (["live", "rtsp://me:hunter2@127.0.0.1/a"], "--camera"),
+        (["live", "--camera", "63", "--name", ""], "at most one --name for each camera"),
         (["live", "--feed", "127.0.0.1:5556"], "write tcp://HOST:PORT"),
         (["live", *["--camera", "0"] * 33], "33 cameras at once; the limit is 32"),
         (["replay", "rtsp://me:hunter2@127.0.0.1/a"], "streamrec live --camera"),
