@@ -22,7 +22,9 @@ _COVER = 1.5
 _PLACE, _PLACE_PER_S = 0.07, 0.5
 _POSTURE, _POSTURE_PER_S = 0.1, 0.4
 _BUILD = 0.025
-_ID_WEIGHT = 1.5
+_VERTICAL = 0.5
+"""Height counts for less, since a jump or a bend turns round sooner than a walk does."""
+_ID_WEIGHT, _ABSENCE_WEIGHT = 1.5, 2.6
 _MEMORY_S = 0.5
 """How long it takes to learn a speed or a build, or to trust a sensor's id."""
 
@@ -75,14 +77,19 @@ class Track:
         gap, last, size = t - self.t, self.body, self.size
         step = last.step_to(body)
         posture = last.distance(body, step)
-        builds = [abs(now - self.limbs[i]) for i, now in body.limbs.items() if i in self.limbs]
+        growth = [now - self.limbs[i] for i, now in body.limbs.items() if i in self.limbs]
+        growth = growth or [body.size - size]
+        x, y, z = (moved - speed * gap for moved, speed in zip(step, self.velocity, strict=True))
         spread = _PLACE + _PLACE_PER_S * gap
         errors = (
-            dist(step, [speed * gap for speed in self.velocity]) / spread,
+            hypot(x, y * _VERTICAL, z) / spread,
             (size if posture is None else posture) / (_POSTURE + _POSTURE_PER_S * gap),
-            (sum(builds) / len(builds) if builds else abs(body.size - size)) / _BUILD,
+            sum(map(abs, growth)) / len(growth) / _BUILD,
+            # Noise cancels in the sum, and the size that tells near from far remains.
+            sum(growth) / len(growth) / _BUILD,
         )
-        cost = 2 * (log(spread / _PLACE) + sum(log1p((e / size) ** 2 / 2) for e in errors))
+        cost = _ABSENCE_WEIGHT * log(spread / _PLACE)
+        cost += 2 * sum(log1p((error / size) ** 2 / 2) for error in errors)
         if body.sensor_id is not None and body.sensor_id == last.sensor_id:
             # An id that keeps changing, such as a place in a list, earns no trust.
             cost -= _ID_WEIGHT * min((self.t - self.id_t) / _MEMORY_S, 1)

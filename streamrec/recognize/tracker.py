@@ -16,7 +16,7 @@ PATIENCE_S, HIDDEN_PATIENCE_S = 1.5, 2.5
 _MAX_TRACKS = 2 * MAX_PEOPLE
 # Two poses this near, in torso lengths, are one person; one this near someone is nobody new.
 _DOUBLE, _ECHO = 0.15, 0.45
-_CLEAR_FIT, _ANY_FIT = 14.0, 1000.0
+_CLEAR_FIT, _ANY_FIT = 15.5, 1000.0
 _NEAREST = 6
 # Numbers go round from 1 to 99. More are added when too few are waiting their turn.
 _NUMBERS, _WAITING = 99, 32

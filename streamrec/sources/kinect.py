@@ -65,7 +65,7 @@ def read_ucla(stream: IO[bytes], name: str) -> Iterator[Frame]:
                 problem = f"expected 20 joints of x, y and z: {error}"
                 raise InputError(f"{name}, frame {index + 1}: {problem}") from None
         times = (start + np.arange(len(joints))) / UCLA_RATE
-        yield from solo_frames(times, KINECT_20, make_poses(KINECT_20, joints))
+        yield from solo_frames(times, KINECT_20, make_poses(KINECT_20, np.array(joints, float)))
 
 
 def read_utkinect(lines: Lines) -> Iterator[Frame]:
@@ -74,7 +74,8 @@ def read_utkinect(lines: Lines) -> Iterator[Frame]:
     for table, numbers in lines.tables(UTKINECT_COLUMNS):
         counts = table[:, 0]
         if not (valid := (counts >= 0) & (counts < 1e15)).all():
-            raise lines.error("the row does not start with a frame number", numbers[valid.argmin()])
+            number = numbers[int(valid.argmin())]
+            raise lines.error("the row does not start with a frame number", number)
         first = counts[0] if first is None else first
         table, last = table[np.diff(counts, prepend=last) != 0], counts[-1]
         poses = make_poses(KINECT_20, table[:, 1:].reshape(-1, 20, 3))

@@ -67,10 +67,10 @@ _decode = msgspec.msgpack.Decoder(_StoredFrame | Interrupted | Ended).decode
 class Recorder:
     """Writes a new recording. Nothing is buffered, so a killed process loses nothing."""
 
-    def __init__(self, path: Path, overwrite: bool = False) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            self._file = path.open("wb" if overwrite else "xb", buffering=0)
+            self._file = path.open("xb", buffering=0)
         except FileExistsError:
             raise InputError(f"{path} exists: record to another name, or remove it") from None
         except OSError as error:

@@ -84,14 +84,12 @@ def test_a_later_version_is_refused(tmp_path):
         next(read_frames(tmp_path / "a"))
 
 
-def test_nothing_is_overwritten_unasked(tmp_path):
+def test_nothing_is_overwritten(tmp_path):
     path = write_recording(tmp_path / "a")
     before = path.read_bytes()
     with pytest.raises(InputError, match="exists"):
         Recorder(path)
     assert path.read_bytes() == before
-    Recorder(path, overwrite=True).close()
-    assert list(read_recording(path)) == []
 
 
 def test_a_missing_folder_is_named(tmp_path):

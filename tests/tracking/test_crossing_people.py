@@ -34,7 +34,6 @@ def test_events_go_to_the_person_who_acted(clips, sensor, rate):
             starts = [r for r in recognizer.step() if isinstance(r, Event) and r.phase == "start"]
             right += [holders[start.person] == owners[start.person] for start in starts]
         recognizer.end()
-    print(f"{sum(right)} of {len(right)} events")
     assert len(right) >= 80
     assert np.mean(right) >= 0.99
 
