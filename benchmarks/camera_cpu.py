@@ -34,7 +34,7 @@ from streamrec.pace import STEP_RATE, Ticker
 
 _PLAIN = f"MediaPipe on every frame + eager {NAME}"
 _ABSENT_S, _PRESENT_S = 2.0, 1.0
-"""An entry is someone seen for so long, after nobody for so long."""
+"""An entry is someone seen for most of so long, after nobody for so long."""
 
 
 def person_rows(data: Path, folder: Path) -> Iterator[Row]:
@@ -59,12 +59,9 @@ def people_rows(data: Path, folder: Path) -> Iterator[Row]:
 def entry_rows(data: Path) -> Iterator[Row]:
     """In the video's own time: how much later than MediaPipe on every frame someone is seen."""
     times, seen = np.array(list(_landmarked(data / ROOM, confidence=0.7))).T
-    entries = [
-        t
-        for t in times[(seen > 0) & (times > _ABSENT_S)]
-        if not seen[(t - _ABSENT_S <= times) & (times < t)].any()
-        and seen[(t <= times) & (times <= t + _PRESENT_S)].all()
-    ]
+    shares = [seen[(t <= times) & (times < t + _PRESENT_S)].mean() for t in times]
+    present = times[(seen > 0) & (np.array(shares) >= 0.8)]
+    entries = present[np.diff(present, prepend=0) > _ABSENT_S]
     with closing(PoseEstimator(fetch_pose_model())) as estimator:
         ours = [t for t, p in video_pictures(data / ROOM) if len(estimator.estimate(t, p).poses)]
     delays = [next((t for t in ours if t > at - _PRESENT_S), np.inf) - at for at in entries]

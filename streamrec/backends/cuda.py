@@ -60,5 +60,5 @@ class GpuBackend:
 
 
 def open_cuda(model: Model) -> GpuBackend:
-    network = folded(to_network(model.spec, model.weights), model.spec.input).cuda()
+    network = folded(to_network(model.spec, model.weights)).cuda()
     return GpuBackend("cuda", model, dict.fromkeys(SIZES, network))

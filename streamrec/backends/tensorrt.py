@@ -31,7 +31,7 @@ class Half(nn.Module):
 
     def __init__(self, model: Model) -> None:
         super().__init__()
-        self.network = folded(to_network(model.spec, model.weights), model.spec.input).half()
+        self.network = folded(to_network(model.spec, model.weights)).half()
 
     def forward(self, features: Tensor) -> Tensor:
         embeddings: Tensor = self.network(features.half())

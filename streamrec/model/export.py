@@ -39,7 +39,7 @@ def _onnx_graph(spec: ModelSpec, network: nn.Module) -> bytes:
     graph = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            folded(network, spec.input),
+            folded(network),
             (torch.zeros(2, *spec.input.shape),),
             graph,
             input_names=["features"],

@@ -1,8 +1,4 @@
-"""A trained network, rewritten to give the same output with less work.
-
-Batch norms go into the weights before them, and whatever the forward pass derives from weights
-alone is computed once.
-"""
+"""A trained network with its batch norms folded into the weights before them."""
 
 import copy
 from itertools import pairwise
@@ -10,18 +6,13 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from streamrec.model.spec import InputSpec
 from streamrec.model.stg import PARTITIONS, Block, Norm, TemporalConv, sizes
-
-_MAX_BAND = 1 << 19
-"""Weights in a banded matrix. A larger one costs more to read from memory than it saves."""
 
 
 @torch.no_grad()
-def folded(network: nn.Module, window: InputSpec) -> nn.Module:
-    """A copy of a network that is on the CPU, for inference on such windows only."""
+def folded(network: nn.Module) -> nn.Module:
+    """A copy that gives the same output with less work, for inference only."""
     network = copy.deepcopy(network).eval().requires_grad_(False)
-    frames = _frames_seen(network, window)
     for module in list(network.modules()):
         if isinstance(module, Block):
             scale, shift = _affine(module.graph_norm)
@@ -31,26 +22,12 @@ def folded(network: nn.Module, window: InputSpec) -> nn.Module:
         elif isinstance(module, nn.Sequential):
             for i, (conv, norm) in enumerate(pairwise(list(module))):
                 if type(conv) is TemporalConv and type(norm) is Norm:
-                    module[i], module[i + 1] = _fused(conv, norm, frames[conv]), nn.Identity()
+                    module[i], module[i + 1] = _fused(conv, norm), nn.Identity()
     for module in list(network.modules()):
         for name, child in list(module.named_children()):
             if type(child) is Norm:
                 module.add_module(name, _Affine(*_affine(child)))
     return network.eval().requires_grad_(False)
-
-
-def _frames_seen(network: nn.Module, window: InputSpec) -> dict[nn.Module, int]:
-    """How many frames reach each temporal convolution."""
-    frames: dict[nn.Module, int] = {}
-    hooks = [
-        module.register_forward_pre_hook(lambda conv, x: frames.update({conv: x[0].shape[2]}))
-        for module in network.modules()
-        if isinstance(module, TemporalConv)
-    ]
-    network(torch.zeros(1, *window.shape))
-    for hook in hooks:
-        hook.remove()
-    return frames
 
 
 def _affine(norm: Norm) -> tuple[Tensor, Tensor]:
@@ -59,14 +36,11 @@ def _affine(norm: Norm) -> tuple[Tensor, Tensor]:
     return scale, norm.bias - norm.running_mean * scale
 
 
-def _fused(conv: TemporalConv, norm: Norm, frames: int) -> nn.Module:
+def _fused(conv: TemporalConv, norm: Norm) -> nn.Module:
     scale, shift = _affine(norm)
     conv.weight *= scale[:, None, None, None]
     if conv.kernel_size[1] == 1:
         return _Pointwise(conv.weight.flatten(1), shift, conv.stride[1])
-    size = frames * len(range(0, frames, conv.stride[1])) * conv.in_channels * conv.out_channels
-    if frames <= conv.kernel_size[1] and size <= _MAX_BAND:
-        return _Banded(conv.as_matrix(frames), shift)
     return _Convolution(conv, shift)
 
 
@@ -92,19 +66,9 @@ class _Pointwise(nn.Module):
         return out.view(-1, joints, frames, self.channels)
 
 
-class _Banded(nn.Module):
-    def __init__(self, matrix: Tensor, bias: Tensor) -> None:
-        super().__init__()
-        self.frames, self.channels = len(matrix) // len(bias), len(bias)
-        self.weight, self.bias = nn.Parameter(matrix), nn.Parameter(bias.repeat(self.frames))
-
-    def forward(self, x: Tensor) -> Tensor:
-        joints, frames, channels = sizes(x)
-        out = nn.functional.linear(x.reshape(-1, frames * channels), self.weight, self.bias)
-        return out.view(-1, joints, self.frames, self.channels)
-
-
 class _Convolution(nn.Module):
+    """Never the banded matrix of training, which takes longer to read than it saves one window."""
+
     def __init__(self, conv: TemporalConv, bias: Tensor) -> None:
         super().__init__()
         self.weight, self.bias = conv.weight, nn.Parameter(bias)

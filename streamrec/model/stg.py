@@ -53,11 +53,11 @@ class TemporalConv(nn.Conv2d):
         frames = input.shape[2]
         if input.is_cpu and frames <= self.kernel_size[1]:
             # Most taps would meet padding, so one dense product is less work.
-            out = nn.functional.linear(input.flatten(2), self.as_matrix(frames))
+            out = nn.functional.linear(input.flatten(2), self._as_matrix(frames))
             return out.unflatten(2, (-1, self.out_channels))
         return super().forward(input.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
 
-    def as_matrix(self, frames: int) -> Tensor:
+    def _as_matrix(self, frames: int) -> Tensor:
         """The banded matrix that does the same: (frames out x channels, frames x channels)."""
         ends = torch.arange(frames, device=self.weight.device)
         taps = torch.arange(self.kernel_size[1], device=self.weight.device) * self.dilation[1]
