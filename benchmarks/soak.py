@@ -33,7 +33,7 @@ _KILL_EVERY_S = 16
 """Any oftener, and the camera would rightly be given up."""
 _WARM_UP, _GROWTH_MB = 0.2, 10
 _WARM_FRAMES = 100_000
-"""After a shorter warm-up the stalled subscriber's queue is still filling, so growth is no fault."""
+"""After a shorter warm-up, the stalled subscriber's queue is still filling."""
 
 
 @dataclass

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import skeleton_files
 
 TINY = (
     "input.frames=8",
@@ -44,16 +45,11 @@ def write_ucla(folder, actions=(1, 2, 3), subjects=4):
 def ntu_text(bodies):
     """`bodies` maps each id to (its first frame, its clip)."""
     count = max((first + len(clip) for first, clip in bodies.values()), default=3)
-    lines = [str(count)]
-    for frame in range(count):
-        here = {
-            i: c[frame - first] for i, (first, c) in bodies.items() if 0 <= frame - first < len(c)
-        }
-        lines.append(str(len(here)))
-        for body, pose in here.items():
-            lines += [f"{body} 0 1 1 1 1 0 0.1 0.1 2", "25"]
-            lines += [f"{x:.4f} {y:.4f} {z:.4f} 1 1 1 1 0 0 0 0 2" for x, y, z in pose]
-    return "\r\n".join(lines) + "\r\n"
+    frames = [{} for _ in range(count)]
+    for body, (first, clip) in bodies.items():
+        for frame, pose in enumerate(clip, first):
+            frames[frame][body] = pose
+    return skeleton_files.ntu_text(frames)
 
 
 def ntu_files(performers=(1, 2, 3)):

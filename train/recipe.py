@@ -10,6 +10,7 @@ import msgspec
 from streamrec.errors import InputError
 from streamrec.model.spec import InputSpec, NetworkSpec, Settings
 
+from .datasets.examples import ExamplesData
 from .datasets.ntu import NtuData
 from .datasets.ucla import UclaData
 from .everyday.data import EverydayData
@@ -23,7 +24,7 @@ from .settings import (
     SttSettings,
 )
 
-AnyData = UclaData | NtuData | EverydayData
+AnyData = UclaData | NtuData | EverydayData | ExamplesData
 Table = dict[str, Any]
 
 _BUILT_IN = Path(__file__).with_name("recipes")

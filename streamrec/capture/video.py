@@ -35,7 +35,9 @@ def _pictures(
 ) -> Iterator[tuple[float, cv2.typing.MatLike]]:
     fps = video.get(cv2.CAP_PROP_FPS)
     period = 1 / fps if fps > 0 else 1 / 30
-    duration = video.get(cv2.CAP_PROP_FRAME_COUNT) * period
+    frames = video.get(cv2.CAP_PROP_FRAME_COUNT)
+    duration = frames * period
+    video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # Phones store upright videos on their side.
     if after_t is not None and after_t > _SEEK_BACK_S:
         video.set(cv2.CAP_PROP_POS_MSEC, (after_t - _SEEK_BACK_S) * 1000)
     t = -math.inf
@@ -49,5 +51,5 @@ def _pictures(
     if t < 0:
         raise InputError(f"{path}: not a video that can be read")
     # Stated lengths are rough: they may count the sound, or frames that an edit list hides.
-    if t + period < 0.8 * duration - 0.5:
+    if t + period < 0.8 * duration - 0.5 and video.get(cv2.CAP_PROP_POS_FRAMES) < frames:
         raise InputError(f"{path}: the video breaks off at {t:.1f} s of {duration:.1f} s")

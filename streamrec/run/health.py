@@ -22,7 +22,8 @@ _RATE_MARGIN = 0.8
 def say(line: str) -> None:
     """On standard error, which may be closed."""
     with suppress(OSError):
-        print(f"streamrec: {printable(line)}", file=sys.stderr)
+        if sys.stderr:  # With none, print would use standard output.
+            print(f"streamrec: {printable(line)}", file=sys.stderr)
 
 
 @dataclass(slots=True)

@@ -1,6 +1,5 @@
 """The main loop: every input's frames through one recognizer, and its results out."""
 
-import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -29,12 +28,12 @@ class Loop:
         """If `lossless`, no prediction is left out for lack of time."""
         self.health = Health()
         self._recognizer, self._inputs, self._outputs = recognizer, inputs, outputs
-        self._stale_s = math.inf if lossless else _STALE_S
+        self._lossless = lossless
         self._unanswered: dict[str, float] = {}
         """When each source's newest frame was captured, until the step after it."""
         self._poses = 0
         self._greeted = False
-        self._busy_s = self._stepping_s = self._status_at = 0.0
+        self._busy_s = self._stepping_s = self._stepped_at = self._status_at = 0.0
 
     def run(self, stopping: Callable[[], bool]) -> None:
         """Until the inputs end, or `stopping`. Whatever happens, open events are ended."""
@@ -68,7 +67,9 @@ class Loop:
     def _take(self, item: Item, waiting_since: float) -> None:
         if isinstance(item, Arrival):
             captured_at = self._unanswered.get(item.source)
-            if captured_at and time.monotonic() - min(captured_at, waiting_since) < self._stale_s:
+            if captured_at and (
+                self._lossless or time.monotonic() - min(captured_at, waiting_since) < _STALE_S
+            ):
                 self._step()
             self._add(item)
         elif isinstance(item, Dropped):
@@ -95,7 +96,8 @@ class Loop:
             return
         self._poses, health.poses = poses, len(frame.poses)
         health.use(frame.t)
-        self._unanswered[source] = arrival.at
+        # Unpaced frames are read ahead, and their time in that queue is no delay.
+        self._unanswered[source] = max(arrival.at, self._stepped_at if self._lossless else 0)
         self._outputs.frame(arrival, numbers)
 
     def _greet(self) -> None:
@@ -110,7 +112,7 @@ class Loop:
             return
         began = time.monotonic()
         self._outputs.results(self._results())
-        now = time.monotonic()
+        self._stepped_at = now = time.monotonic()
         self._stepping_s += now - began
         for source, captured_at in self._unanswered.items():
             self.health.of(source).answered(now - captured_at)

@@ -15,6 +15,8 @@ from streamrec.teach.windows import Indices
 FOLDS = 5
 _HIDDEN, _BATCH, _EPOCHS = 32, 128, 11
 _RATE, _DECAY, _DROPOUT = 0.003, 0.05, 0.35
+_CAUTION = 1.0
+"""Added to the logit of everything else, which is far commoner in use than in training."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +62,7 @@ def fit(rows: Floats, targets: Indices, folds: Indices, rng: Generator) -> Netwo
         back = ((errors @ second.mT) * (hidden > 0)).swapaxes(0, 1).reshape(_BATCH, -1)
         gradients = [inputs.T @ back, back.sum(0), hidden.mT @ errors, errors.sum(1, keepdims=True)]
         optimizer.step(gradients, _RATE * min(10 * done + 0.01, 1 - done))
+    second_bias[..., 0] += _CAUTION
     first *= scale[:, None]
     first_bias -= mean @ first
     return Networks(

@@ -41,7 +41,10 @@ def check_teachable(model: Model) -> None:
 def teach(
     base: Model, examples: Sequence[Example], *, only: bool = False, seed: int = 0
 ) -> tuple[Model, list[Outcome]]:
-    """What `base` was taught before is taught again, but for labels that have new examples."""
+    """What `base` was taught before is taught again, but for actions that have new examples.
+
+    With `only`, the new model knows nothing but the examples' actions.
+    """
     check_teachable(base)
     if not only:
         renewed = {example.label for example in examples} - {NONE}
@@ -85,8 +88,9 @@ def actions_of(examples: Sequence[Example]) -> list[Action]:
 
 
 def event_rule(action: Action) -> EventRule:
-    lag = np.median([p.example.telling(p.start, p.end) for p in action.performances])
-    return EventRule(start=0.6, hold_s=0.12, end=0.2, release_s=0.5, lag_s=round(float(lag), 2))
+    lag = float(np.median([p.example.telling(p.start, p.end) for p in action.performances]))
+    hold = 0.12 if lag < 1.5 else 0.25  # A brief action's score does not stay high for long.
+    return EventRule(start=0.6, hold_s=hold, end=0.2, release_s=0.5, lag_s=round(lag, 2))
 
 
 def _folds(examples: Sequence[Example]) -> Indices:

@@ -15,7 +15,7 @@ from streamrec.teach.example import Example
 
 MOST_PERFORMANCES = 8
 """Of one action, that become templates."""
-_TOLERANCE = 0.3
+_TOLERANCE = 0.35
 """Added to the mismatch between an action's own examples, for what other people do differently."""
 _USUAL_MISMATCH, _WORST_MISMATCH = 0.35, 1.5
 _SIDED = re.compile(r"(?<![a-z])(?i:left|right)(?![a-z])|Left|Right")

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import struct
 import time
 
 import pytest
@@ -163,6 +164,15 @@ def test_a_video_resumes_without_loss_or_repeat(tmp_path):
     path = write_video(tmp_path / "long.avi", 300, rate=15)
     times = [t for t, _ in video_pictures(path)]
     assert [t for t, _ in video_pictures(path, after_t=times[200])] == times[201:]
+
+
+def test_a_video_stored_on_its_side_is_turned_upright(waving_video, tmp_path):
+    content = bytearray(waving_video.read_bytes())
+    matrix = content.rindex(b"tkhd") + 44
+    content[matrix : matrix + 20] = struct.pack(">5i", 0, 1 << 16, 0, -1 << 16, 0)
+    (tmp_path / "phone.mov").write_bytes(content)
+    stored, turned = (next(video_pictures(p))[1] for p in (waving_video, tmp_path / "phone.mov"))
+    assert (turned == stored[::-1].swapaxes(0, 1)).all()
 
 
 def test_a_program_can_iterate_over_files_past_a_broken_one(recording, figure, tmp_path):

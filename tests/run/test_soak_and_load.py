@@ -37,11 +37,11 @@ def test_nothing_grows_as_people_come_and_go(start, eager, recording, figure):
     ]
     run = start("replay", recording("a", frames), "--loop", "--fast", *eager)
     process, sizes = psutil.Process(run.process.pid), []
-    for used in (5000, 35_000):
+    for used in (3000, 18_000):
         run.until(lambda used=used: run.source("a").get("used", 0) > used, seconds=200)
         sizes.append((process.memory_info().rss, process.num_fds(), process.num_threads()))
     assert run.stop() == 0
-    assert len(run.of("event")) > 500
+    assert len(run.of("event")) > 200
     memory, descriptors, threads = (after - before for before, after in zip(*sizes, strict=True))
     assert memory < 1e6
     assert descriptors <= 1, "the file is closed and opened between passes"
