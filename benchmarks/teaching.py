@@ -101,7 +101,7 @@ def trial(
 def report(
     title: str, labels: Sequence[str], *trials: tuple[list[Played], list[Played], float]
 ) -> None:
-    before, after = ([stream for each in trials for stream in each[i]] for i in (0, 1))  # type: ignore[union-attr]
+    before, after = ([stream for each in trials for stream in each[i]] for i in (0, 1))
     figures = score(after, only=labels)
     print(f"\n{title}: {len(after)} streams; teaching took {trials[0][2]:.0f} s of CPU")
     for label, row in [*figures["per_class"].items(), ("all", figures)]:
@@ -111,9 +111,7 @@ def report(
         )
     built_in = load_model().spec.labels[1:]
     old, new = (score(streams, ["walk"], built_in) for streams in (before, after))
-    print(
-        f"  built-in actions found: {old['found']} before, {new['found']} after, of {old['actions']}"
-    )
+    print(f"  of {old['actions']} built-in actions: {old['found']} before, {new['found']} after")
 
 
 def main(data: Path, rows: Sequence[str]) -> None:

@@ -10,13 +10,13 @@ from pathlib import Path
 import click
 import msgspec
 import stgcnpp
-from streamrec.train.datasets.base import Metrics
-from streamrec.train.recipe import load_recipe
-from streamrec.train.run import METRICS, train
 
 from streamrec.bench.peer import NAME
 from streamrec.bench.report import Row
 from streamrec.bench.timing import Measure
+from streamrec.train.datasets.base import Metrics
+from streamrec.train.recipe import load_recipe
+from streamrec.train.run import METRICS, train
 
 _ALONE = "congt.streams=stg"
 _CONTENDERS = {

@@ -13,7 +13,8 @@ Indices = NDArray[np.int64]
 class Samples(Protocol):
     """Labelled windows, made a whole batch at a time."""
 
-    labels: tuple[str, ...]
+    @property
+    def labels(self) -> tuple[str, ...]: ...
 
     def __len__(self) -> int:
         """How many windows make one epoch."""

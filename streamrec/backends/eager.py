@@ -17,5 +17,5 @@ class TorchBackend:
 
     @torch.inference_mode()
     def embed(self, features: Floats) -> Floats:
-        chunks = torch.tensor(features).split(_CHUNK)
+        chunks = torch.split(torch.tensor(features), _CHUNK)
         return torch.cat([self._network(chunk) for chunk in chunks]).numpy()

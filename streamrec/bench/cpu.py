@@ -73,8 +73,9 @@ class _Replay:
         self._recognizer = Recognizer(model, OnnxBackend(model, threads=1))
         self._frames = _looped(path)
         self._publisher = Publisher("tcp://127.0.0.1:*")
-        self._subscriber = zmq.Context.instance().socket(zmq.SUB)
-        self._subscriber.rcvhwm = 0  # It is never read, and must not hold the publisher back.
+        self._subscriber: zmq.SyncSocket = zmq.Context.instance().socket(zmq.SUB)
+        # It is never read, and must not hold the publisher back.
+        self._subscriber.setsockopt(zmq.RCVHWM, 0)
         self._subscriber.connect(self._publisher.endpoint)
         self._subscriber.subscribe(b"")
         self._publisher.wait_for_subscriber(5)

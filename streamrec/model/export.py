@@ -41,7 +41,7 @@ def _onnx_graph(spec: ModelSpec, network: nn.Module) -> bytes:
         torch.onnx.export(
             folded(network),
             (torch.zeros(2, *spec.input.shape),),
-            graph,
+            graph,  # type: ignore[arg-type]
             input_names=["features"],
             output_names=["embedding"],
             dynamic_axes={"features": {0: "windows"}},

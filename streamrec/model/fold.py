@@ -72,7 +72,7 @@ class _Convolution(nn.Module):
     def __init__(self, conv: TemporalConv, bias: Tensor) -> None:
         super().__init__()
         self.weight, self.bias = conv.weight, nn.Parameter(bias)
-        self.geometry = conv.stride, conv.padding, conv.dilation
+        self.geometry = conv.stride, tuple(map(int, conv.padding)), conv.dilation
 
     def forward(self, x: Tensor) -> Tensor:
         out = nn.functional.conv2d(x.permute(0, 3, 1, 2), self.weight, self.bias, *self.geometry)

@@ -122,7 +122,7 @@ def mismatch(templates: Floats, courses: Floats) -> Floats:
 
     This is dynamic time warping: the pace may vary from three times the template's to 0.6 of it.
     """
-    used = templates.any(-1).astype(np.float32)
+    used = np.array(templates.any(-1), np.float32)
     squares = np.square(courses).sum(1, keepdims=True)
     count, _, frames = courses.shape
     totals = np.zeros((count, len(templates), 5 + frames), np.float32)

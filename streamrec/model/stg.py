@@ -54,7 +54,7 @@ class TemporalConv(nn.Conv2d):
         if input.is_cpu and frames <= self.kernel_size[1]:
             # Most taps would meet padding, so one dense product is less work.
             out = nn.functional.linear(input.flatten(2), self._as_matrix(frames))
-            return out.unflatten(2, (-1, self.out_channels))
+            return torch.unflatten(out, 2, (-1, self.out_channels))
         return super().forward(input.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
 
     def _as_matrix(self, frames: int) -> Tensor:
@@ -63,7 +63,8 @@ class TemporalConv(nn.Conv2d):
         taps = torch.arange(self.kernel_size[1], device=self.weight.device) * self.dilation[1]
         meets = ends[:: self.stride[1], None, None] + taps - int(self.padding[1]) == ends[:, None]
         band = meets.to(self.weight.dtype) @ self.weight.flatten(0, 2).T
-        return band.unflatten(2, self.weight.shape[:2]).transpose(1, 2).flatten(2).flatten(0, 1)
+        band = torch.unflatten(band, 2, self.weight.shape[:2])
+        return band.transpose(1, 2).flatten(2).flatten(0, 1)
 
 
 class EmbeddedGraph(nn.Module):
@@ -109,7 +110,7 @@ class AdaptiveGraphConv(nn.Module):
         graph = graph.reshape(-1, joints * PARTITIONS, joints)
         gathered = graph @ x.reshape(-1, joints, frames * channels)
         gathered = gathered.view(-1, PARTITIONS, frames, channels).transpose(1, 2)
-        omega = torch.cat(self.omega.weight.split(self.c_out), 1)
+        omega = torch.cat(torch.split(self.omega.weight, self.c_out), 1)
         out = nn.functional.linear(gathered.reshape(-1, PARTITIONS * channels), omega, self.shift)
         return out.view(-1, joints, frames, self.c_out), embedded
 

@@ -49,9 +49,9 @@ class Taught:
             match = (1 + np.tanh(_STEEPNESS / 2 * (1 - ratio))) / 2
             # Without a match, nothing is taken from an action that the classifier recognizes.
             shares[:, likely] *= match + (1 - match) * UNMATCHED * scores[:, none, None]
-        scores = scores * np.maximum(1 - shares.sum(1, keepdims=True), 0)
-        scores[:, self.labels] += shares
-        return scores
+        out: Floats = scores * np.maximum(1 - shares.sum(1, keepdims=True), 0)
+        out[:, self.labels] += shares
+        return out
 
     def fits(self, labels: int) -> bool:
         """Whether arrays from a file give sound scores for so many labels."""

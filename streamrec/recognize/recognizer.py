@@ -173,4 +173,5 @@ def _paired(windows: Floats) -> Floats:
     places = np.median(windows[:, -1, :, :3], 1)
     distances = np.linalg.norm(places[:, None] - places, axis=-1)
     np.fill_diagonal(distances, np.inf)
-    return windows[np.sort(np.c_[np.arange(len(windows)), distances.argmin(1)])]
+    pairs: Floats = windows[np.sort(np.c_[np.arange(len(windows)), distances.argmin(1)])]
+    return pairs

@@ -44,7 +44,7 @@ class Scorer:
         knees = (bodies[..., _KNEES, 3] >= _CLEARLY_SEEN).any(-1)
         legless = knees.sum((1, 2)) < _LEGS_SHOWN * seen.any(-1).sum((1, 2))
         still = _spread(bodies, seen.astype(np.float32)) <= _STILL * torso_length(bodies)
-        scores[still.all(1)[:, None] | (legless[:, None] & self._needs_legs)] = 0
+        scores[still.all(1, keepdims=True) | (legless[:, None] & self._needs_legs)] = 0
         if self._none is not None:
             scores[:, self._none] += np.maximum(1 - scores.sum(1), 0)
         return scores

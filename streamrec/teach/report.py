@@ -19,7 +19,7 @@ class Outcome:
 
     @property
     def right(self) -> bool:
-        return self.raised == {self.example.label} - {NONE}
+        return self.raised == frozenset({self.example.label} - {NONE})
 
 
 def accuracy(outcomes: Sequence[Outcome]) -> dict[str, tuple[int, int]]:

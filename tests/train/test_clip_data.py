@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 from generated_clips import swinging, write_ucla
-from streamrec.train.datasets.clips import Clips, ClipSamples, clip_index
-from streamrec.train.datasets.ucla import UclaData
 
 from streamrec.errors import InputError
 from streamrec.layouts import KINECT_20
 from streamrec.model.spec import InputSpec
 from streamrec.recognize.window import History
+from streamrec.train.datasets.clips import Clips, ClipSamples, clip_index
+from streamrec.train.datasets.ucla import UclaData
 
 WINDOW = InputSpec(layout="kinect-20", space="sensor", frames=10, rate=5)
 

@@ -2,10 +2,10 @@ from math import exp, log
 
 import pytest
 import torch
-from streamrec.train.gtcr import GTCR, GlobalBank, SampleBank, stage_blocks
-from streamrec.train.settings import GtcrSettings
 
 from streamrec.errors import InputError
+from streamrec.train.gtcr import GTCR, GlobalBank, SampleBank, stage_blocks
+from streamrec.train.settings import GtcrSettings
 
 X, Y = [1.0, 0.0], [0.0, 1.0]
 

@@ -4,6 +4,7 @@ from math import exp, log
 
 import pytest
 import torch
+
 from streamrec.train.losses import (
     classification_loss,
     contrastive_loss,

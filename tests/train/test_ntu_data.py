@@ -4,15 +4,15 @@ import zipfile
 import numpy as np
 import pytest
 from generated_clips import ntu_files, ntu_text, swinging, write_files
-from streamrec.train.datasets.ntu import NtuData
-from streamrec.train.datasets.ntu_denoise import actors
-from streamrec.train.datasets.ntu_files import listed_as_bad
-from streamrec.train.datasets.ntu_protocol import BENCHMARKS, class_of
 
 from streamrec.errors import InputError
 from streamrec.model.spec import InputSpec
 from streamrec.recognize.features import features
 from streamrec.sources.files import read_frames
+from streamrec.train.datasets.ntu import NtuData
+from streamrec.train.datasets.ntu_denoise import actors
+from streamrec.train.datasets.ntu_files import listed_as_bad
+from streamrec.train.datasets.ntu_protocol import BENCHMARKS, class_of
 
 WINDOW = InputSpec(layout="ntu-25", space="sensor", bodies=2, frames=8)
 ACTOR, PARTNER = swinging(7, 25, 40), 0.5 * swinging(11, 25, 40, at=2.0)

@@ -1,8 +1,8 @@
 import pytest
-from streamrec.train.recipe import built_in_recipes, load_recipe
-from streamrec.train.tables import load_tables
 
 from streamrec.errors import InputError
+from streamrec.train.recipe import built_in_recipes, load_recipe
+from streamrec.train.tables import load_tables
 
 
 @pytest.mark.parametrize("name", built_in_recipes())

@@ -7,6 +7,7 @@ import sys
 import pytest
 import torch
 from generated_clips import TINY, write_ucla
+
 from streamrec.train.recipe import load_recipe
 from streamrec.train.run import train
 

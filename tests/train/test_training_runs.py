@@ -8,9 +8,6 @@ import safetensors.torch
 import torch
 from click.testing import CliRunner
 from generated_clips import TINY, ntu_files, write_files, write_ucla
-from streamrec.train.commands import eval_command, tables_command
-from streamrec.train.recipe import load_recipe
-from streamrec.train.run import train
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from streamrec.errors import InputError, StreamrecError
@@ -20,6 +17,9 @@ from streamrec.model.networks import build_network
 from streamrec.recognize.recognizer import Recognizer
 from streamrec.recognize.results import Prediction
 from streamrec.sources.files import read_frames
+from streamrec.train.commands import eval_command, tables_command
+from streamrec.train.recipe import load_recipe
+from streamrec.train.run import train
 
 LEARNS = (
     "optimizer.epochs=15",

@@ -6,7 +6,7 @@ import numpy as np
 
 from streamrec.layouts import Floats
 
-from .puppet import Puppet, direction, reach
+from .puppet import Puppet, Scripts, direction, reach
 
 # Where hands rest or fiddle, as (outward, up, forward) from the shoulder.
 _PLACES = [
@@ -212,6 +212,5 @@ def lift_weights(p: Puppet) -> None:
         p.to(p.u(0.02, 0.5))
 
 
-ACTIONS = {wave: 3, wave_widely: 1, clap: 2, punch: 1, throw: 2}
-IDLE = {fidget: 4, talk: 1, point: 2, push_and_pull: 1, chores: 2, lift_weights: 2}
-"""Each with its share of the takes."""
+ACTIONS: Scripts = {wave: 3, wave_widely: 1, clap: 2, punch: 1, throw: 2}
+IDLE: Scripts = {fidget: 4, talk: 1, point: 2, push_and_pull: 1, chores: 2, lift_weights: 2}

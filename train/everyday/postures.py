@@ -1,15 +1,12 @@
 """What a puppet does with its whole body: the thin classes, and what is mistaken for them."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from streamrec.layouts import Floats
 
 from .gestures import any_arms
-from .puppet import Puppet, direction, reach
+from .puppet import Pose, Puppet, Scripts, direction, reach
 from .takes import UNSURE
-
-Pose = dict[str, ArrayLike]
 
 
 def _two(p: Puppet, low: float, high: float, apart: float = 4) -> Floats:
@@ -50,9 +47,9 @@ def _lying_legs(p: Puppet) -> Pose:
 
 def _lying(p: Puppet) -> Pose:
     """On the back, the front or a side, with the head pointing any way."""
-    pose = _lying_legs(p) | {"lean": p.u(0, 20), "pitch": -90, "arms": _loose_arms(p)}
-    spin = p.rng.choice([0, 0, 90, -90, 180]) + p.u(-20, 20)
-    return pose | {"spin": spin} | ({"thigh": 0, "lean": -5} if spin > 150 else {})
+    pose: Pose = {**_lying_legs(p), "lean": p.u(0, 20), "pitch": -90, "arms": _loose_arms(p)}
+    pose["spin"] = spin = p.rng.choice([0, 0, 90, -90, 180]) + p.u(-20, 20)
+    return {**pose, "thigh": 0, "lean": -5} if spin > 150 else pose
 
 
 def rest(p: Puppet) -> None:
@@ -87,7 +84,7 @@ def squat(p: Puppet) -> None:
     styles += [(p.hanging, at_chest), (p.hanging, direction([25, 30], 20)), (any_arms(p),) * 2]
     high_arms, low_arms = styles[p.rng.integers(len(styles))]
     stance = p.u(3, 17)
-    up = _standing(p) | {"thigh_out": stance, "shin_out": stance, "arms": high_arms}
+    up: Pose = {**_standing(p), "thigh_out": stance, "shin_out": stance, "arms": high_arms}
     thigh, lean, shin, beat = p.u(62, 122), p.u(10, 48), p.u(-45, -15), p.u(0.55, 1.6)
     knees: Pose = {"thigh_out": stance + p.u(0, 25), "shin_out": p.u(-8, 8), "arms": low_arms}
     p.to(0, **up).to(2)
@@ -106,7 +103,7 @@ def sit_and_stand(p: Puppet) -> None:
     seated, slow = _seated(p), p.u(0.7, 1.6)
     p.to(0, **_standing(p), spin=p.u(-90, 90) * p.chance(0.4)).to(2)
     start = p.t
-    touching = seated | {"lean": p.u(15, 55), "shin": _two(p, -25, -3)}
+    touching: Pose = {**seated, "lean": p.u(15, 55), "shin": _two(p, -25, -3)}
     p.to(slow, **touching, spin=0, arms=direction([p.u(-20, 45), p.u(10, 70)], 20))
     p.mark("sit_down", start)
     p.to(p.u(0.4, 0.9), **seated, arms=any_arms(p)).to(p.u(2, 3))
@@ -119,7 +116,8 @@ def sit_and_stand(p: Puppet) -> None:
 
 def bend(p: Puppet) -> None:
     seated = p.chance(0.2)
-    up = (_seated(p) if seated else _standing(p)) | {"arms": p.hanging, "tilt": 0, "twist": 0}
+    up = _seated(p) if seated else _standing(p)
+    up.update(arms=p.hanging, tilt=0, twist=0)
     knees = 0 if seated else p.u(0, 1) ** 1.5
     lean = p.u(62, 85) if seated else p.u(60 - 12 * knees, 125 - 50 * knees)
     down = direction([lean + p.u(-10, 25), lean + p.u(0, 30)], p.u(-5, 30))
@@ -133,7 +131,7 @@ def bend(p: Puppet) -> None:
     start, turned = p.t, {"tilt": p.rng.normal(0, 14), "twist": p.rng.normal(0, 14)}
     p.to(p.u(0.5, 1.5), **{} if seated else legs, lean=lean, arms=[down, other], **turned)
     known = p.t - 0.15
-    p.to(p.u(0.02, 1.2)).to(p.u(0.6, 1.4), **up | {"arms": any_arms(p)})
+    p.to(p.u(0.02, 1.2)).to(p.u(0.6, 1.4), **dict(up, arms=any_arms(p)))
     p.mark("bend", start, known)
     p.to(2)
 
@@ -248,7 +246,7 @@ def exercise(p: Puppet) -> None:
         p.to(beat, **pairs[kind][1]).to(beat, **pairs[kind][0])
 
 
-POSTURES = {
+POSTURES: Scripts = {
     squat: 5,
     sit_and_stand: 4,
     bend: 3,
@@ -260,4 +258,3 @@ POSTURES = {
     get_down: 1,
     exercise: 2,
 }
-"""Each with its share of the takes."""

@@ -3,6 +3,7 @@
 It faces +z, with its left at +x. Angles are in degrees, and lengths in torso lengths.
 """
 
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -25,6 +26,7 @@ from streamrec.layouts import Floats
 
 from .takes import Span, Take, with_confidence
 
+Pose = dict[str, ArrayLike]
 RATE = 30
 OUTWARD = np.array([[1, 1, 1], [-1, 1, 1]], np.float32)
 """Takes a left and a right limb between the chest's axes and (outward, up, forward)."""
@@ -92,7 +94,7 @@ class Puppet:
         """If so its lowest joint stays on the floor. If not, its hips stay where they are."""
         self.hanging = direction([self.u(3, 14), self.u(5, 25)], [90, self.u(0, 40)])
         stance = self.u(0, 9)
-        rest = {"arms": self.hanging, "thigh_out": stance, "shin_out": stance, "shin": -4}
+        rest: Pose = {"arms": self.hanging, "thigh_out": stance, "shin_out": stance, "shin": -4}
         self._keys = [(0.0, {name: self._shaped(name, rest.get(name, 0)) for name in _UNREST})]
         self._spans: list[Span] = []
 
@@ -153,3 +155,7 @@ class Puppet:
             points -= support[:, None]
             points[..., 1] = np.maximum(points[..., 1], 0)
         return points + pose["shift"][:, None]
+
+
+Scripts = dict[Callable[[Puppet], None], int]
+"""Ways to move a puppet, each with its share of the takes."""

@@ -1,7 +1,7 @@
 """More takes, for training only: puppets, one take's arms on another's body, and joined takes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -15,7 +15,7 @@ from streamrec.recognize.window import resample
 from streamrec.skeleton import SEEN
 
 from . import gestures, postures
-from .puppet import Puppet
+from .puppet import Puppet, Scripts
 from .takes import ARM_ACTIONS, REPEATED, UNSURE, Span, Take
 
 T = TypeVar("T")
@@ -28,9 +28,9 @@ def with_synthetic(real: Sequence[Take], scale: int, rng: Generator) -> list[Tak
     """The real takes, lengthened, and about 130 x `scale` made-up ones."""
 
     def pick(options: Sequence[T]) -> T:
-        return options[rng.integers(len(options))]
+        return options[int(rng.integers(len(options)))]
 
-    def puppets(shares: Mapping[Callable[[Puppet], None], int], each: int) -> Iterator[Take]:
+    def puppets(shares: Scripts, each: int) -> Iterator[Take]:
         for script, share in shares.items():
             for _ in range(share * each):
                 script(puppet := Puppet(rng))
@@ -117,7 +117,7 @@ def _looped(take: Take) -> Take:
         take,
         times=np.concatenate([times[part] + i * period for i, part in enumerate(parts)]),
         poses=np.vstack([take.poses[p] + i * stride for i, p in enumerate(parts)], dtype="f4"),
-        spans=(replace(gait, end=gait.end + 4 * period), Span(UNSURE, -np.inf, np.inf)),
+        spans=(replace(gait, end=gait.end + 4 * float(period)), Span(UNSURE, -np.inf, np.inf)),
     )
 
 

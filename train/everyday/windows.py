@@ -97,7 +97,7 @@ class StreamWindows:
         self._turns = np.array([_TURN[take.sensor] for take in takes])
         self._filmed = np.array([take.sensor == "video" for take in takes])
         self._holds = np.array([[label in take.labels for label in LABELS] for take in takes])
-        groups = [takes[owner].group for owner in owners]
+        groups = [takes[owner].group for owner in owners.tolist()]
         self._odds = np.cumsum(self._weights(groups))
 
     def __len__(self) -> int:
