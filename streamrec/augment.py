@@ -140,7 +140,7 @@ def _reproportioned(points: Floats, seen: NDArray[np.bool_], rng: Generator) -> 
     raised = np.clip(_pair_middle(points, ELBOWS) - neck, -0.5, 0.5)[..., 1:2]
     out[..., 1:2] += raised * np.maximum(factor(-0.25, 0.25), 0) * _RISES[:, None]
     # A joint moves with its neighbours, so only where all of them are known.
-    return np.where(seen.all(-1, keepdims=True)[..., None], out, points)
+    return np.where(seen[..., None].all(-2, keepdims=True), out, points)
 
 
 def _viewed(points: Floats, rng: Generator, turn: Floats) -> Floats:
