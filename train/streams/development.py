@@ -9,7 +9,9 @@ from statistics import median
 
 import numpy as np
 
+from streamrec.layouts import COCO_17, COCO_17_2D, MEDIAPIPE_33, Layout, convert
 from streamrec.recognize.recognizer import Recognizer
+from streamrec.skeleton import Motion
 from streamrec.sources.files import read_frames
 
 from ..datasets.base import Metrics
@@ -67,6 +69,8 @@ class Development:
             ("videos", self.at_rest),
             ("nw_ucla", self.other_activity),
             ("utkinect", self.repeated_actions),
+            ("kard", self.kard_as_coco_3d),
+            ("kard", self.kard_as_coco_2d),
         ]
         for set_name, row in rows:
             if (self._folder / set_name).is_dir() and (figures := row()):
@@ -126,14 +130,23 @@ class Development:
         found = [delay for delay in delays if delay is not None]
         return {"found": len(found), "median_delay_s": round(median(found), 2)} if found else None
 
+    def kard_as_coco_3d(self) -> Metrics | None:
+        """MediaPipe's joints, cut down to those that a COCO estimator would feed."""
+        streams = self.play_kard("whole", COCO_17)
+        return score(streams, _WALK) if streams else None
+
+    def kard_as_coco_2d(self) -> Metrics | None:
+        streams = self.play_kard("whole", COCO_17_2D)
+        return score(streams, _WALK) if streams else None
+
     @cached_property
     def played_kard(self) -> list[Played]:
         return self.play_kard("whole")
 
-    def play_kard(self, shot: str) -> list[Played]:
+    def play_kard(self, shot: str, layout: Layout = MEDIAPIPE_33) -> list[Played]:
         videos = kard_videos(self._folder) if (self._folder / "kard").is_dir() else ()
         return [
-            self._play_video(video, spans, shot)
+            self._play_video(video, spans, shot, layout)
             for video, take, spans in videos
             if among(take.person, self._left_out)
         ]
@@ -172,5 +185,13 @@ class Development:
             streams.append(play(self._recognizer, path.stem, read_frames(path), spans))
         return streams
 
-    def _play_video(self, video: Path, spans: tuple[Span, ...] = (), shot: str = "whole") -> Played:
-        return play(self._recognizer, video.stem, frames_of(filmed(video, shot)), spans)
+    def _play_video(
+        self,
+        video: Path,
+        spans: tuple[Span, ...] = (),
+        shot: str = "whole",
+        layout: Layout = MEDIAPIPE_33,
+    ) -> Played:
+        motion = filmed(video, shot)
+        motion = Motion(motion.times, layout, convert(motion.poses, motion.layout, layout))
+        return play(self._recognizer, video.stem, frames_of(motion), spans)
