@@ -70,7 +70,7 @@ def recording(tmp_path, figure):
 
 @pytest.fixture(scope="session")
 def waving_video(data):
-    return data / "kard" / "video" / "a03_s06_e01.mp4"
+    return data / "kard" / "video" / "a03_s07_e01.mp4"
 
 
 @pytest.fixture(scope="session")

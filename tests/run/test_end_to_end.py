@@ -14,7 +14,7 @@ from streamrec.skeleton import Frame
 from streamrec.sources.figure import DEMO_ACTIONS
 from streamrec.sources.files import read_frames
 
-KARD = {"a02_s06_e01": "wave", "a13_s07_e01": "clap", "a09_s07_e01": "kick", "a12_s06_e01": "bend"}
+KARD = {"a02_s07_e01": "wave", "a13_s07_e01": "clap", "a09_s07_e01": "kick", "a12_s07_e01": "bend"}
 
 
 @pytest.fixture
