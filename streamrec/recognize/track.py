@@ -10,6 +10,8 @@ _REACH, _REACH_PER_S, _MAX_REACH = 1.0, 7.0, 2.5
 _SPRINT_PER_S, _MAX_SPRINT = 12.0, 3.0
 # Estimators lose people in mid-fall, so the reach to a lower pose is some times longer.
 _FALL_DROP = 0.8
+_FALLEN_SIZE = 0.4
+"""Someone who falls away from the camera can look half their size. Anything less is furniture."""
 _FALL_REACH, _FALL_REACH_PER_S, _MAX_FALL_REACH = 1.2, 3.0, 2.0
 # After a longer absence than a glitch, a body of another size is another person.
 _GLITCH_S, _OTHER_SIZE = 0.25, 1.4
@@ -67,7 +69,8 @@ class Track:
         return len(self.crowd.beside(self.body.centre[0], _COVER * self.size)) > 1
 
     def drops_to(self, body: Body) -> bool:
-        return body.centre[1] < self.body.centre[1] - _FALL_DROP * self.size
+        lower = body.centre[1] < self.body.centre[1] - _FALL_DROP * self.size
+        return lower and body.size > _FALLEN_SIZE * self.size
 
     def cost(self, t: float, body: Body) -> float:
         """How unlikely it is that `body` is this person: a negative log-likelihood.

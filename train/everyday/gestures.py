@@ -84,7 +84,7 @@ def wave_widely(p: Puppet) -> None:
     outward, beat, start = p.u(55, 95), p.u(0.35, 0.8), p.t
     low = direction(p.u(60, 115) + np.array([0, p.u(0, 35)]), outward)
     high = direction([p.u(125, 175), p.u(175, 245)], [outward, 90])
-    high[1, 2] += p.u(0, 0.6)
+    high[:, 2] += p.u(0, 0.6) * np.array([p.u(0, 1), 1])
     p.to(p.u(0.3, 0.6), arms=using(low))
     known = p.t + 0.8 * beat
     for _ in range(p.rng.integers(2, 5)):
@@ -132,9 +132,11 @@ def throw(p: Puppet) -> None:
     elbow = direction(p.u(15, 80) + 55 * force, p.u(10, 100))
     wound = np.stack([elbow, direction(p.u(150, 210) + 40 * force, p.u(0, 30))])
     p.to(p.u(0.25, 0.9), arms=using(wound), twist=force * p.u(5, 50), lean=force * p.u(-12, 0))
+    p.to(max(p.u(-0.3, 0.3), 0.01))
     release = reach((p.u(-0.1, 0.3), p.u(0, 0.45) + 0.35 * force, p.u(0.5, 0.9)))
     p.to(p.u(0.08, 0.3), arms=using(release), twist=0)
-    through = reach((p.u(-0.5, 0.1), p.u(-0.75, 0.05), p.u(0.6, 1)))
+    low = p.u(-0.95, 0.05)
+    through = reach((p.u(-0.5, 0.3), low, p.u(0.7, 1) + 0.4 * low))
     follow = {"twist": force * p.u(-40, 0), "lean": force * p.u(0, 25)}
     p.to(p.u(0.1, 0.28), arms=using(through), **follow)
     p.mark("throw", start, p.t - 0.05)

@@ -181,7 +181,13 @@ def fall(p: Puppet) -> None:
     if way == 1 and p.chance(0.6):
         landed: Pose = {"thigh": _two(p, 105, 140), "shin": _two(p, 0, 50), "pitch": 0}
         p.to(quick * p.u(0.5, 0.9), **landed, lean=p.u(-30, 25))
-    p.to(quick * p.u(0.6, 1.4), **down[way], lean=p.u(-5, 20), arms=_loose_arms(p))
+    # The head often stays off the floor, on an elbow or against something.
+    p.to(
+        quick * p.u(0.6, 1.4),
+        **down[way],
+        lean=p.u(-5, 45 if way == 1 else 20),
+        arms=_loose_arms(p),
+    )
     p.mark("fall", start)
     p.to(p.u(0.3, 1), arms=_loose_arms(p)).to(2.5)
 

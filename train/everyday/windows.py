@@ -15,6 +15,7 @@ from streamrec.recognize.window import resample, window_offsets
 from streamrec.skeleton import SEEN, Seconds
 
 from ..samples import Indices
+from .breakdowns import garbled, lowness
 from .takes import ARM_ACTIONS, LABELS, REPEATED, UNSURE, Span, Take
 
 
@@ -45,7 +46,9 @@ _VAGUE_BEFORE_S, _VAGUE_AFTER_S = 0.2, 0.4
 _STEP_S = 1 / 15
 _LEFT_OUT = -1
 _NONE_SHARE = 0.48
+_FEWEST_JOINTS = 4
 _ARM_TARGETS = [LABELS.index(label) for label in ARM_ACTIONS]
+_PASSING = [LABELS.index(label) for label in ("none", "walk")]
 _TURN = {"exact": 180, "kinect": 110, "video": 35}
 
 
@@ -117,10 +120,14 @@ class StreamWindows:
         windows = resample(self._times, self._poses, self._ends[drawn, None] + at)
         errors = np.where(self._filmed[owners], 0, rng.random(count) < 0.7)
         windows = refilm(windows, rng, self._turns[owners], errors)
+        # An estimator is least sure of someone on the floor.
+        unsure = (rng.random((count, 1)) < 0.3) & ~self._filmed[owners, None]
+        breakdown = lowness(windows) * unsure * rng.random((count, 1))
 
         # An action that cannot be seen must not be taught.
         cropped = hide(windows, rng)
-        visible = _shows(cropped, targets)
+        in_sight = (cropped[:, -10:, :, 3] >= SEEN).sum(-1).mean(1) >= _FEWEST_JOINTS
+        visible = _shows(cropped, targets) & (in_sight | (targets == 0))
         windows[visible] = cropped[visible]
         targets[~_shows(windows, targets)] = 0
 
@@ -130,6 +137,17 @@ class StreamWindows:
         shown[glimpsed], targets[glimpsed] = rng.uniform(0, 0.35, glimpsed.sum()), 0
         for i in np.flatnonzero(glimpsed | (rng.random(count) < 0.2)):
             _enter(windows[i], int(at[i].searchsorted(-shown[i])), rng)
+            if rng.random() < 0.4:
+                settled = (at[i] + shown[i]) / rng.uniform(0.2, 0.7)
+                breakdown[i] += np.clip(1 - settled, 0, 1) * rng.uniform(0.3, 1)
+        # Nonsense, such as furniture gives, or someone who leaves the picture.
+        nonsense = (rng.random(count) < 0.05) & np.isin(targets, _PASSING)
+        since = rng.uniform(-2.5, -0.5, (count, 1))
+        breakdown += nonsense[:, None] * (at > since) * rng.uniform(0.6, 1.2, (count, 1))
+        targets[nonsense] = 0
+        broken = breakdown.any(1)
+        if broken.any():
+            windows[broken] = garbled(windows[broken], breakdown[broken].astype(np.float32), rng)
         # Someone whom the estimator lost for a moment.
         lost = rng.random(count) < np.where(targets == LABELS.index("fall"), 0.25, 0.04)
         until = rng.uniform(-1.2, -0.05, (count, 1))
