@@ -51,6 +51,9 @@ class TemporalConv(nn.Conv2d):
 
     def forward(self, input: Tensor) -> Tensor:
         frames = input.shape[2]
+        if self.kernel_size[1] == 1:
+            # With few channels, the gradient of a strided 1x1 convolution crashes oneDNN on AVX2.
+            return nn.functional.linear(input[:, :, :: self.stride[1]], self.weight.flatten(1))
         if input.is_cpu and frames <= self.kernel_size[1]:
             # Most taps would meet padding, so one dense product is less work.
             out = nn.functional.linear(input.flatten(2), self._as_matrix(frames))

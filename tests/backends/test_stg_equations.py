@@ -15,7 +15,9 @@ def test_a_temporal_convolution_is_one_at_any_length(frames, kernel, stride, dil
     torch.manual_seed(0)
     conv, x = TemporalConv(3, 4, kernel, stride, dilation), torch.randn(2, 5, frames, 3)
     found = conv(x)
-    expected = torch.nn.Conv2d.forward(conv, x.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+    geometry = conv.stride, conv.padding, conv.dilation
+    plain = torch.conv2d(x.permute(0, 3, 1, 2).double(), conv.weight.double(), None, *geometry)
+    expected = plain.permute(0, 2, 3, 1).float()
     torch.testing.assert_close(found, expected)
     gradients = (torch.autograd.grad(out.square().sum(), conv.weight) for out in (found, expected))
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
