@@ -27,6 +27,8 @@ _NEW_S = 0.5
 """For this long, a pose may be a false start, or someone who has yet to move."""
 _MISSED_S = 2.0
 """For this long, less confidence is enough to find someone again near where they were lost."""
+_TRAILING_S = 1.0
+"""For this long after someone walks out, a doubtful pose is their last foot or their shadow."""
 _NEAR = 0.35
 """In body sizes."""
 
@@ -57,7 +59,7 @@ class PoseEstimator:
         self._people: list[_Person] = []
         self._missed: list[_Person] = []
         self._sensor, self._plan = MotionSensor(), SearchPlan()
-        self._t = math.inf
+        self._t, self._left_t = math.inf, -math.inf
 
     def estimate(self, t: float, picture: Picture) -> Frame:
         """Someone around whom nothing has changed for a while keeps their last pose."""
@@ -86,7 +88,8 @@ class PoseEstimator:
             self._drop_doubles()
             if not any(self._search(rgb, view) for view in views):
                 self._recover(rgb, moved)
-                if not self._people and any(view.size < 1 for view in views):
+                deserted = not self._people and t - self._left_t > _TRAILING_S
+                if deserted and any(view.size < 1 for view in views):
                     self._search_leniently(rgb, moved)
         poses = np.array([person.pose for person in self._people]).reshape(-1, 33, 4)
         return Frame.of(t, MEDIAPIPE_33, poses[..., :3], poses[..., 3])
@@ -95,7 +98,7 @@ class PoseEstimator:
         self._spares.close()
 
     def _restart_clock(self, t: float) -> None:
-        self._plan, self._missed = SearchPlan(), []
+        self._plan, self._missed, self._left_t = SearchPlan(), [], -math.inf
         self._plan.alert(t)
         for person in self._people:
             person.found_t = person.looked_t = person.moved_t = person.doubted_t = t
@@ -117,7 +120,11 @@ class PoseEstimator:
         pose = person.follower.look(t, rgb)
         if pose is None:
             self._release(person)
-            if person.looked_t - person.found_t > _NEW_S and not leaving(person.pose, rgb):
+            if person.looked_t - person.found_t <= _NEW_S:
+                return
+            if leaving(person.pose, rgb):
+                self._left_t = t
+            else:
                 self._missed.append(person)
             return
         person.stride, person.pose, person.looked_t = apart(person.pose, pose), pose, t

@@ -64,9 +64,11 @@ class FeedInput:
             waiting[self._by_topic.get(topic, self._link)].append(index)
         items: list[Item] = []
         kept: set[int] = set()
-        for source, indices in waiting.items():
-            share = math.ceil(len(indices) * min(limit / len(messages), 1))
-            allowed = source.allow(share, now)
+        # The quietest go first, and leave the rest of their equal shares to the others.
+        for served, source in enumerate(sorted(waiting, key=lambda each: len(waiting[each]))):
+            indices = waiting[source]
+            share = math.ceil(max(limit - len(kept), 1) / (len(waiting) - served))
+            allowed = source.allow(min(share, len(indices)), now)
             kept.update(thinned(indices, allowed))
             if allowed < len(indices):
                 items.append(Dropped(source.name, len(indices) - allowed))

@@ -10,6 +10,7 @@ from streamrec.model.spec import InputSpec
 from streamrec.recognize.features import torso_length
 from streamrec.sources.files import read_motion
 from streamrec.train.everyday import gestures, postures
+from streamrec.train.everyday.breakdowns import garbled
 from streamrec.train.everyday.marking import find
 from streamrec.train.everyday.puppet import Puppet, reach
 from streamrec.train.everyday.sets import marked
@@ -85,6 +86,20 @@ def test_batches_are_finite_repeatable_and_about_half_none():
     assert np.isfinite(windows).all()
     assert np.array_equal(windows, samples.batch(np.arange(512), None)[0])
     assert 0.4 < (targets == 0).mean() < 0.7
+
+
+def test_no_action_is_taught_from_a_body_that_is_out_of_the_picture():
+    takes = [performed(postures.fall, seed) for seed in range(10)]
+    windows, targets, _ = StreamWindows(takes, InputSpec(), 1).draw(2000, np.random.default_rng(0))
+    joints_seen = (windows[targets == LABELS.index("fall"), 0, -1, :, 3] > 0).sum(-1)
+    assert (joints_seen < 3).mean() < 0.03
+
+
+def test_garbling_changes_only_the_frames_that_it_is_asked_to():
+    windows = performed(postures.squat).poses[None, :32]
+    amount = np.repeat(np.float32([[0, 1]]), 16, 1)
+    moved = np.abs(garbled(windows, amount, np.random.default_rng(0)) - windows).max((0, 2, 3))
+    assert moved[:16].max() < 1e-5 < 0.2 < moved[16:].min()
 
 
 @given(seeds, st.floats(1e-2, 1e3))

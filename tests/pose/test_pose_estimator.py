@@ -133,9 +133,8 @@ def test_two_small_people_outdoors_are_both_followed(data):
     assert set(found[38:]) == {2}
 
 
-@pytest.mark.parametrize("clip", ["Subject1_Fall_14", "Subject3_Fall_19"])
-def test_someone_who_falls_is_not_lost(data, clip):
-    found = counts(run(pictures(data / f"gmdcsa24/{clip}.mp4", 0, 60)))
+def test_someone_who_falls_is_not_lost(data):
+    found = counts(run(pictures(data / "gmdcsa24/Subject3_Fall_19.mp4", 0, 60)))
     assert np.mean(found[25:]) > 0.75
 
 

@@ -43,6 +43,12 @@ class Estimator:
             body = {"t": index / 30, "seq": index, "layout": "body-13", "people": people} | fields
             self.socket.send_multipart([f"pose/{source}/".encode(), json.dumps(body).encode()])
 
+    def play(self, indices, **fields):
+        """Not in one burst, of which a busy machine would classify only the last frame."""
+        for index in indices:
+            self.send([index], **fields)
+            time.sleep(1 / 60)
+
 
 @pytest.fixture
 def estimator(figure):
@@ -94,10 +100,10 @@ def test_a_feed_counts_what_is_malformed_huge_or_lost_and_carries_on(start, eage
     estimator.socket.send_multipart([b"pose/door/", b" " * 2**23])
     estimator.subscribed()
     assert "larger than the limit" in counted(run, "feed0", 2)["warning"]
-    estimator.send(range(60, 100))
+    estimator.play(range(60, 100))
     counted(run, "door", 100)
     event = run.open_event("door")
-    estimator.send(range(40), run="another")
+    estimator.play(range(60), run="another")
     assert run.end_of(event)["reason"] in ("source_restarted", "source_offline")
     assert run.end_of(run.open_event("door"), PROMISE_S)["reason"] == "source_offline"
     assert run.stop() == 0
@@ -107,7 +113,7 @@ def test_a_feed_counts_what_is_malformed_huge_or_lost_and_carries_on(start, eage
 def test_a_feed_that_repeats_one_frame_goes_offline(start, eager, estimator):
     run = start("live", "--feed", estimator.endpoint, *eager)
     estimator.subscribed()
-    estimator.send(range(60))
+    estimator.play(range(60))
     event = run.open_event("door")
     run.until(lambda: estimator.send([59]) or run.source("door").get("state") == "offline")
     assert run.end_of(event)["reason"] == "source_offline"

@@ -58,6 +58,10 @@ def test_someone_lost_in_mid_fall_is_found_again_lying(company, size):
     assert follow(frames, 15)[-1][0] == 1
 
 
+def test_a_small_ghost_near_the_floor_is_not_the_person_who_just_left():
+    assert follow([[pose()]] * 15 + [[]] * 6 + [[lying(0.8, 0.28)]] * 3, 15)[-1] == [2]
+
+
 def test_a_pose_that_is_upside_down_for_a_moment_is_the_same_person():
     upended = pose() * (1, -1, 1, 1) - (0, 0.25, 0, 0)
     assert follow([[pose()]] * 9 + [[upended]] * 2 + [[pose()]]) == [[1]] * 12
