@@ -8,7 +8,7 @@ import click
 
 from streamrec.errors import InputError, SetupError
 
-_EXTRA = {"torch", "onnx", "onnxscript", "matplotlib", "sklearn", "filelock", "tensorboard"}
+_EXTRA = "torch filelock onnx onnxscript matplotlib sklearn scipy tensorboard"
 _RECIPES = sorted(path.stem for path in Path(__file__).with_name("recipes").glob("*.toml"))
 
 data_option = click.option(
@@ -30,7 +30,7 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] not in _EXTRA:
+        if (error.name or "").partition(".")[0] not in _EXTRA.split():
             raise
         fix = 'run pip install ".[train]" in the folder of streamrec'
         raise SetupError(f"this needs {error.name}, of the train extra: {fix}") from None

@@ -51,7 +51,9 @@ class Camera:
             if video.isOpened():
                 worked_before = True
                 self._failure = self._read(video)
-            elif worked_before or is_url(self._address):
+            elif is_url(self._address):
+                self._failure = "cannot be opened: check its address and password"
+            elif worked_before:
                 self._failure = "cannot be opened"
             else:
                 raise InputError(no_camera(self._address))

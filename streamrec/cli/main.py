@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import sys
 
 import click
@@ -26,6 +27,11 @@ _COMMANDS = {
 """A command is the `<name>_command` of its module."""
 
 
+def _without_passwords(message: str) -> str:
+    """A camera's URL may have been given in the wrong place, where an error would repeat it."""
+    return re.sub(r"(\w:/+)[^/\s]+@", r"\1", message)
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -36,6 +42,13 @@ class _Commands(click.Group):
         module = importlib.import_module(f"streamrec.{_COMMANDS[cmd_name][0]}")
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            error.message = _without_passwords(error.message)
+            raise
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -54,5 +67,5 @@ def main() -> None:
     try:
         streamrec()
     except StreamrecError as error:
-        click.echo(f"streamrec: {error}", err=True)
+        click.echo(f"streamrec: {_without_passwords(str(error))}", err=True)
         sys.exit(1)

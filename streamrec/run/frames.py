@@ -39,14 +39,22 @@ def open_frames(
 def file_frames(
     paths: Iterable[Path], people: int = 1, pose_model: Path | None = None
 ) -> Generator[tuple[Path, Iterator[Frame]], None, None]:
-    """Each file with its first source's frames. One capture process serves all the videos.
+    """Each file with its frames. One capture process serves all the videos.
 
     Reading a file's frames may raise `InputError`, after which the next file can still be read.
     """
     with closing(Captures(people, pose_model)) as captures:
         for path in paths:
             with closing(_items(file_input("", path, captures, None))) as items:
-                yield path, (a.frame for a in items if isinstance(a, Arrival) and not a.source)
+                yield path, _only_source(path, items)
+
+
+def _only_source(path: Path, items: Iterable[Arrival | Change]) -> Iterator[Frame]:
+    for item in items:
+        if isinstance(item, Arrival):
+            if item.source:
+                raise InputError(f"{path}: it holds several sources: record each to its own file")
+            yield item.frame
 
 
 def _items(opened: Input) -> Generator[Arrival | Change, None, None]:

@@ -9,13 +9,12 @@ from dataclasses import dataclass, field
 from streamrec.capture.address import printable
 from streamrec.pace import STEP_RATE, Ticker
 from streamrec.run.items import Change, Dropped, State
-from streamrec.run.limits import LOWEST_RATE
+from streamrec.run.limits import rate_warning
 from streamrec.wire.messages import SourceStatus
 
 _FINISHED_KEPT = 64
 """A folder may hold any number of files, and `status` must not grow with it."""
 _SMOOTHING = 0.1
-_RATE_MARGIN = 0.8
 """A source at the lowest rate may lose some frames without a warning."""
 
 
@@ -62,11 +61,7 @@ class SourceHealth:
 
     def status(self, people: int) -> SourceStatus:
         fps = round(1 / max(self.interval_s, 1e-6), 1) if self.interval_s else 0.0
-        warning = self.complaint
-        if 0 < fps < _RATE_MARGIN * LOWEST_RATE:
-            warning = (
-                f"low frame rate: {fps} a second, and recognition is tested from {LOWEST_RATE}"
-            )
+        warning = rate_warning(fps) or self.complaint
         return SourceStatus(
             state=self.state,
             fps=0.0 if self.state in ("offline", "restarting") else fps,

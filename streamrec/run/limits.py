@@ -19,3 +19,10 @@ LOWEST_RATE = 10
 def refuse_beyond(limit: int, count: int, what: str) -> None:
     if count > limit:
         raise InputError(f"{count} {what} at once; the limit is {limit}")
+
+
+def rate_warning(fps: float) -> str | None:
+    """With a margin, since a measured rate wavers."""
+    if not 0 < fps < 0.8 * LOWEST_RATE:
+        return None
+    return f"low frame rate: {round(fps, 1)} a second, and recognition is tested from {LOWEST_RATE}"

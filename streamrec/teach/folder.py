@@ -6,9 +6,12 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
+
 from streamrec.errors import InputError
 from streamrec.model.spec import NONE
 from streamrec.run.frames import file_frames
+from streamrec.run.limits import rate_warning
 from streamrec.sources.files import find_files
 from streamrec.sources.solo import main_motion
 from streamrec.teach.example import Example
@@ -45,6 +48,8 @@ def read_examples(
                 warn(f"left out: {path}: longer than the limit of {MAX_FRAMES} frames")
             elif example := Example.of(files[path], str(path.relative_to(folder)), motion):
                 examples.append(example)
+                if warning := rate_warning(len(motion.times) / float(np.ptp(motion.times))):
+                    warn(f"{path}: {warning}")
             else:
                 warn(f"left out: {path}: nobody is in it, or only for an instant")
     if lacking := set(files.values()) - {example.label for example in examples} - {NONE}:

@@ -10,6 +10,7 @@ from streamrec.errors import InputError
 from streamrec.layouts import BODY_13, convert
 from streamrec.recognize.features import torso_length
 from streamrec.run.items import Arrival, Change
+from streamrec.run.limits import rate_warning
 from streamrec.skeleton import SEEN, Frame
 from streamrec.sources.recording import SUFFIX, Recorder
 
@@ -67,6 +68,8 @@ class Session:
         bodies = [convert(frame.poses[0], frame.layout, BODY_13) for frame in present]
         if not any(body[_WRISTS, 3].max() >= SEEN for body in bodies):
             self.say("  No hand was in view: step back, if the action uses one.")
+        if warning := rate_warning(len(frames) / self.seconds):
+            self.say(f"  This take has a {warning}. Close busy programs, or add light.")
         return frames
 
     def _someone(self) -> Frame:

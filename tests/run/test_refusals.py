@@ -2,6 +2,7 @@
 
 import os
 import socket
+import subprocess
 import sys
 
 import pytest
@@ -43,6 +44,16 @@ def test_one_line_says_what_to_do(start, tmp_path, arguments, words):
     assert words in line
     assert "hunter2" not in line
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "words", ["record x URL --out a", "record URL --out a", "teach URL --out a", "demo URL"]
+)
+def test_a_url_in_the_wrong_place_keeps_its_password(command, tmp_path, words):
+    arguments = words.replace("URL", "rtsp://me:hunter2@127.0.0.1/a").split()
+    done = subprocess.run([*command, *arguments], capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode and "127.0.0.1/a" in done.stderr
+    assert "hunter2" not in done.stderr
 
 
 def test_a_busy_port_is_named(start, waving_video):

@@ -1,3 +1,4 @@
+import itertools
 import subprocess
 import sys
 import zipfile
@@ -14,6 +15,8 @@ from streamrec.model.file import load_model, save_model
 from streamrec.recognize.recognizer import Recognizer
 from streamrec.recognize.results import Prediction
 from streamrec.sources.figure import demo_frames
+from streamrec.sources.recording import Recorder
+from streamrec.teach.folder import read_examples
 from streamrec.teach.report import report_lines
 from streamrec.teach.teacher import teach
 
@@ -121,6 +124,18 @@ def test_a_damaged_taught_part_is_refused_by_name(model, tmp_path, damage):
     save_model(replace(model, taught=replace(model.taught, **damage(model.taught))), path)
     with pytest.raises(ModelError, match=r"damaged\.streamrec: not a whole"):
         load_model(path)
+
+
+def test_a_slow_take_and_a_recording_of_several_sources_are_named(tmp_path):
+    acted, said = motion("salute"), []
+    slow = replace(acted, times=acted.times[::10], poses=acted.poses[::10])
+    write(tmp_path / "salute/slow.joints", slow)
+    with Recorder(tmp_path / "salute/two.joints") as recorder:
+        for frame, source in itertools.product(frames(acted), ("left", "right")):
+            recorder.add(frame, source)
+    assert len(read_examples(tmp_path, (), said.append)) == 1
+    assert "slow.joints: low frame rate: 3." in said[0]
+    assert "two.joints: it holds several sources" in said[1]
 
 
 def test_the_model_holds_no_file_names(lesson):

@@ -99,8 +99,10 @@ def test_two_processes_share_their_weights_and_banks(ucla, tmp_path, free_endpoi
 
 
 @pytest.mark.parametrize("words", [["train", "ucla-quick", "--out", "x"], ["eval", "default"]])
-def test_without_torch_the_command_names_the_extra(tmp_path, words):
-    code = "import sys; sys.modules['torch'] = None; from streamrec.cli.main import main; main()"
+@pytest.mark.parametrize("absent", ["torch", "torch scipy sklearn filelock matplotlib onnx"])
+def test_on_the_base_install_the_command_names_the_extra(tmp_path, words, absent):
+    code = f"import sys; sys.modules.update(dict.fromkeys({absent.split()}))\n"
+    code += "from streamrec.cli.main import main; main()"
     line = [sys.executable, "-c", code, *words, "--data", "."]
     done = subprocess.run(line, capture_output=True, text=True, cwd=tmp_path)
     assert done.returncode == 1 and done.stderr.count("\n") == 1
