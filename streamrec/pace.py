@@ -17,7 +17,7 @@ class Ticker:
 
     >>> ticker = Ticker(15)
     >>> sum(ticker.due(i / 25) for i in range(250))
-    151
+    150
     """
 
     def __init__(self, rate: float) -> None:

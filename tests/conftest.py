@@ -1,6 +1,7 @@
 """Fixtures that every area's tests share."""
 
 import os
+import signal
 import socket
 import sys
 from pathlib import Path
@@ -10,6 +11,11 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+# A run in the background ignores these signals, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGHUP"):
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session")

@@ -49,7 +49,7 @@ class Background:
         clusters = odds.searchsorted(rng.uniform(0, odds[-1], count))
         amounts = rng.standard_normal((count, 1, self.spreads.shape[1]), np.float32)
         codes = self.means[clusters] + (amounts @ self.spreads[clusters])[:, 0]
-        motions = (codes @ self.basis).reshape(count, FRAMES, -1)
+        motions = (codes @ self.basis).reshape(count, FRAMES, 3 * len(BODY_13.joints))
         # Further back than a motion reaches, it runs to and fro.
         place = (np.abs(-at % (2 * SECONDS) - SECONDS) * RATE).astype(np.float32)
         blend = np.maximum(1 - np.abs(place[..., None] - np.arange(FRAMES, dtype=np.float32)), 0)

@@ -7,7 +7,7 @@ from generated_clips import swinging, write_ucla
 from streamrec.errors import InputError
 from streamrec.layouts import KINECT_20
 from streamrec.model.spec import InputSpec
-from streamrec.recognize.window import History
+from streamrec.recognize.window import History, newest_windows
 from streamrec.train.datasets.clips import Clips, ClipSamples, clip_index
 from streamrec.train.datasets.ucla import UclaData
 
@@ -58,7 +58,7 @@ def test_a_stream_window_is_the_one_that_the_recognizer_makes():
     for frame, pose in enumerate(clip):
         history.add(frame / 15, np.c_[pose, np.ones(20)])
     ours = windows([swinging(3, 20), clip], windows="stream")[1]
-    np.testing.assert_allclose(ours, history.window(13 / 15), atol=1e-5)
+    np.testing.assert_allclose(ours, newest_windows([history])[0], atol=1e-5)
     assert not ours[0].any()
 
 

@@ -36,7 +36,9 @@ def display(monkeypatch, tmp_path):
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool")
     options = ["-displayfd", "1", "-screen", "0", "1280x720x24", "-fbdir", tmp_path]
-    with subprocess.Popen(["Xvfb", *options], stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        ["Xvfb", "-noreset", *options], stdout=subprocess.PIPE, text=True
+    ) as server:
         monkeypatch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
 
         def screen():

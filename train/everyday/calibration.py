@@ -17,12 +17,14 @@ from .takes import ARM_ACTIONS, REPEATED
 from .windows import StreamWindows
 
 _BATCH = 256
-_STARTS = np.arange(0.65, 0.91, 0.05).round(2)
-_FALSE_SHARE = 0.0003
+_STARTS = np.arange(0.75, 0.91, 0.05).round(2)
+_FALSE_SHARE = 0.001
 """A label starts at the lowest score that at most this share of windows reach, in takes without
 that action."""
 _HOLDS_S = {"clap": 0.26, "kick": 0.26, "punch": 0.32, "run": 0.32, "jumping_jacks": 0.45}
 """These are what a sensor's glitches look like, so they must last longer than the rest's 0.19 s."""
+_GLITCH_START = 0.85
+"""They also start no lower than this, since the validation people show few glitches."""
 _LAGS_S = {"squat": 1.2, "sit_down": 1.2, "stand_up": 0.7, "bend": 0.7, "throw": 0.8, "fall": 1.0}
 """How far into these actions their label is first taught. For the rest it is about 0.5 s."""
 
@@ -56,7 +58,8 @@ def calibrated(model: Model, validation: StreamWindows) -> Model:
 
 
 def _rule(label: str, scores_when_absent: Floats) -> EventRule:
-    safe = _STARTS[np.quantile(scores_when_absent, 1 - _FALSE_SHARE) <= _STARTS]
+    least = np.quantile(scores_when_absent, 1 - _FALSE_SHARE)
+    safe = _STARTS[max(least, _GLITCH_START * (label in _HOLDS_S)) <= _STARTS]
     return EventRule(
         start=float(safe.min(initial=_STARTS[-1])),
         hold_s=_HOLDS_S.get(label, 0.19),
