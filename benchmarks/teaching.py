@@ -118,8 +118,10 @@ def main(data: Path, rows: Sequence[str]) -> None:
     for row, taught in [("kard", KARD), ("drink", {"a16": "drink"})]:
         if row in rows:
             labels = list(taught.values())
-            teachers = list(kard(data, range(1, 6), "1", taught))
-            report(row, labels, trial(labels, teachers, list(kard(data, (6, 7), "123", taught))))
+            for teaching, tested in [(range(1, 6), (6, 7)), (range(3, 8), (1, 2))]:
+                teachers = list(kard(data, teaching, "1", taught))
+                streams = list(kard(data, tested, "123", taught))
+                report(f"{row}, people {tested}", labels, trial(labels, teachers, streams))
     if "kinect" in rows:
         labels, trials = [*UTKINECT, *UCLA.values()], []
         for teaching, tested, view, others in [

@@ -15,8 +15,9 @@ from streamrec.teach.example import Example
 
 MOST_PERFORMANCES = 8
 """Of one action, that become templates."""
-_TOLERANCE = 0.35
-"""Added to the mismatch between an action's own examples, for what other people do differently."""
+_LEEWAY, _MOST_LEEWAY, _LEAST_TOLERANCE = 0.35, 0.25, 0.5
+"""A match may be worse by this share than those between an action's own examples, within bounds.
+One teacher's takes are far more alike than two people are."""
 _USUAL_MISMATCH, _WORST_MISMATCH = 0.35, 1.5
 _SIDED = re.compile(r"(?<![a-z])(?i:left|right)(?![a-z])|Left|Right")
 
@@ -88,7 +89,8 @@ class Action:
         usable = (owners[:, None] != owners) & kept & kept[:, None]
         nearest = np.where(usable, self._among_own, np.inf).min(0)[usable.any(0)]
         usual = float(nearest.mean()) if len(nearest) else _USUAL_MISMATCH
-        return _TOLERANCE + min(usual, _WORST_MISMATCH)
+        usual = min(usual, _WORST_MISMATCH)
+        return max(usual + min(_LEEWAY * usual, _MOST_LEEWAY), _LEAST_TOLERANCE)
 
     def templates(self, sided: bool, left_out: set[int]) -> Floats:
         """(templates, points, numbers)."""
