@@ -26,7 +26,8 @@ _WARM_UP, _MEASURED = 30, 120
 def delay_rows(data: Path) -> Iterator[Row]:
     for name, size in SIZES.items():
         jpegs = [cv2.imencode(".jpg", p)[1].tobytes() for p in pictures(data / PERSON, size)]
-        delay, (decoding, pose) = _delay(jpegs), _alone(jpegs)
+        decoding, pose = _alone(jpegs)
+        delay = _delay(jpegs, pose.median / 1000)
         note = (
             f"{delay.median - pose.median:+.1f} ms, {delay.p99 - pose.p99:+.1f} ms at p99; "
             f"includes {decoding.median:.1f} ms of JPEG decoding"
@@ -34,16 +35,16 @@ def delay_rows(data: Path) -> Iterator[Row]:
         yield Row(f"Camera frame to subscriber, {name}", delay, "pose estimation", pose, note=note)
 
 
-def _delay(jpegs: list[bytes]) -> Measure:
+def _delay(jpegs: list[bytes], pose_s: float) -> Measure:
     with (
         served_camera(jpegs) as (url, sent),
         running("prediction/", "live", "--camera", url) as live,
     ):
         messages = list(islice(live.messages(), _WARM_UP, _WARM_UP + _MEASURED))
     t, received = np.array([(message["t"], message["received"]) for message in messages]).T
-    # `t` counts from an unknown moment. This puts each a least delay after its frame's arrival,
-    # which is before the next frame was sent.
-    frames = np.searchsorted(sent, t + (received - t).min()) - 1
+    # `t` is a frame's arrival, from an unknown moment. This puts each a little after that arrival,
+    # and before the next frame was sent, however long pose estimation takes.
+    frames = np.searchsorted(sent, t + np.median(received - t) - pose_s + 0.2 / RATE) - 1
     return Measure.of(1000 * (received - np.array(sent)[frames]))
 
 

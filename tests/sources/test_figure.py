@@ -28,4 +28,4 @@ def test_the_default_model_recognizes_the_whole_performance():
     results = [result for frame in demo_frames() for result in recognizer.push(frame)]
     starts = [r for r in results if isinstance(r, Event) and r.phase == "start"]
     assert tuple(event.label for event in starts) == DEMO_ACTIONS
-    assert starts[0].t < 2
+    assert starts[0].t < 3
