@@ -58,7 +58,7 @@ def calibrated(model: Model, validation: StreamWindows) -> Model:
 
 
 def _rule(label: str, scores_when_absent: Floats) -> EventRule:
-    least = np.quantile(scores_when_absent, 1 - _FALSE_SHARE)
+    least = float(np.quantile(scores_when_absent, 1 - _FALSE_SHARE))
     safe = _STARTS[max(least, _GLITCH_START * (label in _HOLDS_S)) <= _STARTS]
     return EventRule(
         start=float(safe.min(initial=_STARTS[-1])),
