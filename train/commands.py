@@ -8,7 +8,16 @@ import click
 
 from streamrec.errors import InputError, SetupError
 
-_EXTRA = "torch filelock onnx onnxscript matplotlib sklearn scipy tensorboard"
+_EXTRA = {
+    "torch",
+    "filelock",
+    "onnx",
+    "onnxscript",
+    "matplotlib",
+    "sklearn",
+    "scipy",
+    "tensorboard",
+}
 _RECIPES = sorted(path.stem for path in Path(__file__).with_name("recipes").glob("*.toml"))
 
 data_option = click.option(
@@ -30,7 +39,7 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] not in _EXTRA.split():
+        if (error.name or "").partition(".")[0] not in _EXTRA:
             raise
         fix = 'run pip install ".[train]" in the folder of streamrec'
         raise SetupError(f"this needs {error.name}, of the train extra: {fix}") from None

@@ -15,7 +15,6 @@ from streamrec.wire.messages import SourceStatus
 _FINISHED_KEPT = 64
 """A folder may hold any number of files, and `status` must not grow with it."""
 _SMOOTHING = 0.1
-"""A source at the lowest rate may lose some frames without a warning."""
 
 
 def say(line: str) -> None:
