@@ -9,9 +9,10 @@ from streamrec.model.classifier import Classifier
 from streamrec.model.stg import STG
 
 from .gtcr import GTCR
-from .losses import classification_loss, contrastive_loss
+from .losses import classification_loss, contrastive_loss, distillation_loss
 from .recipe import Recipe
 from .stt import STT
+from .teachers import Teachers
 
 Phase = Literal["pretrain", "joint", "linear"]
 
@@ -50,11 +51,11 @@ class ConGT(nn.Module):
 
 
 class Objective(nn.Module):
-    """Eq. 10, L_CFL + beta L_con, and GTCR's terms. The networks alone run in low precision."""
+    """Eq. 10, L_CFL + beta L_con, and any further terms. Only networks run in low precision."""
 
-    def __init__(self, model: ConGT, recipe: Recipe) -> None:
+    def __init__(self, model: ConGT, recipe: Recipe, teachers: Teachers | None = None) -> None:
         super().__init__()
-        self.model, self.recipe = model, recipe
+        self.model, self.recipe, self.teachers = model, recipe, teachers
         self.gtcr = None
         if recipe.gtcr.enabled:
             with torch.no_grad():
@@ -62,7 +63,7 @@ class Objective(nn.Module):
             self.gtcr = GTCR(graphs, model.classifier.out_features, recipe.gtcr)
 
     def forward(
-        self, features: Tensor, labels: Tensor, phase: Phase, progress: float
+        self, features: Tensor, labels: Tensor, phase: Phase, progress: Tensor
     ) -> tuple[dict[str, Tensor], Tensor]:
         """The weighted terms of the loss, by name, and the share of the batch that is right."""
         model, recipe = self.model, self.recipe
@@ -70,6 +71,7 @@ class Objective(nn.Module):
             embedding, graphs = model.embed(features)
         contrasts = model.streams == "contrast" and phase != "linear"
         other = model.stt(features) if model.stt is not None and contrasts else None
+        taught = self.teachers(features) if self.teachers and phase != "pretrain" else None
         terms = {}
         with torch.autocast(features.device.type, enabled=False):
             embedding = embedding.float()
@@ -77,6 +79,8 @@ class Objective(nn.Module):
             predicted = logits.argmax(1)
             if phase != "pretrain":
                 terms["classification"] = classification_loss(logits, labels, progress, recipe.loss)
+            if taught is not None:
+                terms["distillation"] = distillation_loss(logits, taught, recipe.teachers)
             if other is not None:
                 beta = recipe.congt.beta if phase == "joint" else 1.0
                 terms["contrast"] = beta * contrastive_loss(embedding, other.float(), recipe.congt)

@@ -37,7 +37,7 @@ class GlobalBank(nn.Module):
         """L_glo (clips, stages): cross-entropy against the classes that have a mean so far."""
         likeness = torch.einsum("nsd,ksd->nks", z, functional.normalize(self.means, dim=2))
         logits = (likeness / self.settings.temperature).masked_fill(~self.filled[:, None], -1e4)
-        losses = -logits.log_softmax(1)[torch.arange(len(z)), labels]
+        losses = -logits.log_softmax(1)[torch.arange(len(z), device=z.device), labels]
         return losses * self.filled[labels, None]
 
     def update(self, z: Tensor, labels: Tensor, predicted: Tensor) -> None:
@@ -73,13 +73,17 @@ class SampleBank(nn.Module):
         return (losses * shares[..., None]).sum((1, 2))
 
     def update(self, z: Tensor, labels: Tensor, predicted: Tensor) -> None:
-        wrong = labels != predicted
-        for side, classes in enumerate((labels[wrong], predicted[wrong])):
-            arrivals = functional.one_hot(classes, len(self.counts))
+        """No shape depends on the data, so that a CUDA graph can hold this."""
+        wrong, size = labels != predicted, self.settings.queue
+        for side, classes in enumerate((labels, predicted)):
+            arrivals = functional.one_hot(classes, len(self.counts)) * wrong[:, None]
             places = self.counts[classes, side] + ((arrivals.cumsum(0) - 1) * arrivals).sum(1)
             self.counts[:, side] += arrivals.sum(0)
-            kept = places >= self.counts[classes, side] - self.settings.queue
-            self.queues[classes[kept], side, places[kept] % self.settings.queue] = z[wrong][kept]
+            kept = wrong & (places >= self.counts[classes, side] - size)
+            slots = arrivals[..., None] * functional.one_hot(places % size, size)[:, None]
+            slots = (slots * kept[:, None, None]).to(z.dtype)
+            self.queues[:, side] *= 1 - slots.sum(0)[..., None, None]
+            self.queues[:, side] += torch.einsum("nkq,nsd->kqsd", slots, z)
 
 
 class GTCR(nn.Module):

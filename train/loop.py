@@ -14,8 +14,9 @@ from streamrec.errors import StreamrecError
 
 from .batches import Batches
 from .checkpoint import State, identity, load_checkpoint, save_checkpoint
-from .congt import ConGT, Objective, Phase
+from .congt import Objective, Phase
 from .datasets.base import Metrics
+from .gradients import Gradients, RecordedGradients
 from .log import Log
 from .machine import Machine
 from .optimizer import learning_rate, make_optimizer
@@ -24,13 +25,18 @@ from .samples import Samples
 
 
 class Loop:
-    """Trains `model` in place, going on from the checkpoint in `folder` if there is one."""
+    """Trains the objective's model in place, going on from the checkpoint in `folder`, if any."""
 
     def __init__(
-        self, model: ConGT, samples: Samples, recipe: Recipe, machine: Machine, folder: Path
+        self,
+        objective: Objective,
+        samples: Samples,
+        recipe: Recipe,
+        machine: Machine,
+        folder: Path,
     ) -> None:
-        self._model, self._recipe, self._machine, self._folder = model, recipe, machine, folder
-        self._objective = Objective(model, recipe).to(machine.device)
+        self._recipe, self._machine, self._folder = recipe, machine, folder
+        self._objective, self._model = objective.to(machine.device), objective.model
         self._forward: nn.Module = self._objective
         if machine.processes > 1:
             self._forward = DistributedDataParallel(self._objective, find_unused_parameters=True)
@@ -81,6 +87,9 @@ class Loop:
                     part.load_state_dict(self._resumed[name])
         # A frozen network's batch norms must not move either.
         self._objective.train(phase != "linear")
+        recorded = machine.device.type == "cuda" and machine.processes == 1
+        kind = RecordedGradients if recorded else Gradients
+        gradients = kind(self._forward, phase, machine, scaler)
         per_epoch = self._batches.per_epoch
         epochs = len(steps) // per_epoch
         history: list[Tensor] = []
@@ -90,22 +99,16 @@ class Loop:
             rate = learning_rate((done + 0.5) / len(steps), settings)
             for group in optimizer.param_groups:
                 group["lr"] = rate
-            torch.manual_seed(seed)
-            batch = [part.to(machine.device, non_blocking=True) for part in (inputs, labels)]
-            with machine.autocast():
-                terms, accuracy = self._forward(*batch, phase, epoch / max(epochs - 1, 1))
-            losses = torch.stack(list(terms.values()))
-            scaler.scale(losses.sum()).backward()  # type: ignore[no-untyped-call]
+            progress = torch.tensor(epoch / max(epochs - 1, 1))
+            history.append(gradients(inputs, labels, progress, seed))
             scaler.step(optimizer)
             scaler.update()
-            optimizer.zero_grad()
             if "average" in parts:
                 parts["average"].update_parameters(self._model)
             self._step += 1
             log.step()
-            history.append(torch.cat([losses.detach(), accuracy[None]]))
             if (done + 1) % per_epoch == 0:
-                figures = dict(zip([*terms, "accuracy"], _means(history), strict=True))
+                figures = dict(zip(gradients.names, _means(history), strict=True))
                 self._metrics[f"last_{phase}_epoch"] = figures
                 log.epoch(phase, f"{epoch + 1}/{epochs}", self._step, figures | {"rate": rate})
                 history.clear()

@@ -4,17 +4,17 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .settings import CongtSettings, LossSettings
+from .settings import CongtSettings, LossSettings, TeacherSettings
 
 
-def cycle(progress: float, factor: float) -> float:
+def cycle(progress: Tensor, factor: float) -> Tensor:
     """xi of Eq. 13: 1 at the start, 0 at 1/`factor` of the way, and 1 again at the end."""
     turned = factor * progress
-    return 1 - turned if turned <= 1 else (turned - 1) / (factor - 1)
+    return torch.where(turned <= 1, 1 - turned, (turned - 1) / (factor - 1))
 
 
 def classification_loss(
-    logits: Tensor, labels: Tensor, progress: float, settings: LossSettings
+    logits: Tensor, labels: Tensor, progress: Tensor, settings: LossSettings
 ) -> Tensor:
     """Cyclical focal loss (Eq. 14) or cross-entropy. `progress` is ep_i / ep_n."""
     log_p = logits.log_softmax(1)
@@ -26,6 +26,13 @@ def classification_loss(
         high_confidence = (1 + p) ** settings.gamma_hc  # Eq. 12
         true = true * (xi * high_confidence + (1 - xi) * low_confidence)
     return torch.lerp(true, -log_p.mean(1), settings.smoothing).mean()
+
+
+def distillation_loss(logits: Tensor, teacher: Tensor, settings: TeacherSettings) -> Tensor:
+    """Hinton, Vinyals and Dean (2015): the divergence from the teacher's softened scores."""
+    own, wanted = ((each / settings.temperature).log_softmax(1) for each in (logits, teacher))
+    divergence = functional.kl_div(own, wanted, reduction="batchmean", log_target=True)
+    return settings.weight * settings.temperature**2 * divergence
 
 
 def corrupt(embeddings: Tensor) -> Tensor:

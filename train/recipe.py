@@ -22,6 +22,7 @@ from .settings import (
     OptimizerSettings,
     ProtocolSettings,
     SttSettings,
+    TeacherSettings,
 )
 
 AnyData = UclaData | NtuData | EverydayData | ExamplesData
@@ -41,6 +42,7 @@ class Recipe(Settings, frozen=True):
     stt: SttSettings = SttSettings()
     loss: LossSettings = LossSettings()
     gtcr: GtcrSettings = GtcrSettings()
+    teachers: TeacherSettings = TeacherSettings()
     optimizer: OptimizerSettings = OptimizerSettings()
     protocol: ProtocolSettings = ProtocolSettings()
     machine: MachineSettings = MachineSettings()

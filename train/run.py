@@ -15,12 +15,13 @@ from streamrec.model.spec import ModelSpec
 from streamrec.model.stg import STG
 
 from .checkpoint import CHECKPOINT
-from .congt import ConGT
+from .congt import ConGT, Objective
 from .datasets.base import Metrics
 from .loop import Loop
 from .machine import open_machine
 from .recipe import Recipe
 from .scores import embed, summarize
+from .teachers import Teachers
 
 MODEL, METRICS = "model.streamrec", "metrics.json"
 
@@ -66,7 +67,10 @@ def train(
             embeddings, truth = embed(model, split.test, recipe.input)
             return summarize(model.plain_classifier().scores(embeddings), truth, split)
 
-        measured = Loop(model, split.train, recipe, machine, out).run(score)
+        teachers = Teachers(recipe.teachers.models, spec) if recipe.teachers.models else None
+        measured = Loop(Objective(model, recipe, teachers), split.train, recipe, machine, out).run(
+            score
+        )
     if machine.rank:
         return None
     metrics = score() | measured

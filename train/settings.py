@@ -61,6 +61,15 @@ class GtcrSettings(Settings, frozen=True):
     momentum: Fraction = 0.95
 
 
+class TeacherSettings(Settings, frozen=True):
+    """Distillation: the network also learns to give the scores of others, usually wider ones."""
+
+    models: tuple[str, ...] = ()
+    """Model files with this run's input and labels. Their logits are averaged."""
+    weight: Amount = 2.0
+    temperature: Positive = 2.0
+
+
 class OptimizerSettings(Settings, frozen=True):
     kind: Literal["adamw", "sgd"] = "adamw"
     epochs: Count = 50

@@ -18,6 +18,18 @@ _WARM_UP = 3
 Call = Callable[[Tensor], Tensor]
 
 
+def record(call: Callable[[], Tensor]) -> tuple[torch.cuda.CUDAGraph, Tensor]:
+    """The call as a CUDA graph, and the tensor in which each replay leaves its result."""
+    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()  # type: ignore[no-untyped-call]
+    stream.wait_stream(torch.cuda.current_stream())
+    # Libraries allocate and compile in their first calls, which cannot be recorded.
+    with torch.cuda.stream(stream):
+        for _ in range(_WARM_UP):
+            call()
+    with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
+        return graph, call()
+
+
 class Recording:
     """A call on the GPU for up to `shape[0]` windows, recorded once and then replayed."""
 
@@ -25,15 +37,7 @@ class Recording:
     def __init__(self, call: Call, shape: tuple[int, ...]) -> None:
         self._call = call  # The graph holds the addresses of its weights, but no reference.
         self._features = torch.zeros(shape, device="cuda")
-        self._graph = torch.cuda.CUDAGraph()
-        stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
-        stream.wait_stream(torch.cuda.current_stream())
-        # Libraries allocate and compile in their first calls, which cannot be recorded.
-        with torch.cuda.stream(stream):
-            for _ in range(_WARM_UP):
-                call(self._features)
-        with torch.cuda.graph(self._graph, stream=stream, capture_error_mode="thread_local"):
-            self._embeddings = call(self._features)
+        self._graph, self._embeddings = record(lambda: call(self._features))
 
     def __call__(self, features: Floats) -> Floats:
         self._features[: len(features)].copy_(torch.from_numpy(features))

@@ -24,14 +24,14 @@ LOGITS, LABEL = torch.tensor([[0.5, 0.3, 0.2]]).log(), torch.tensor([1])
     [(0, 4, 1), (0.125, 4, 0.5), (0.25, 4, 0), (0.625, 4, 0.5), (1, 4, 1), (1, 1, 0), (0.5, 2, 0)],
 )
 def test_xi_follows_equation_13(progress, factor, xi):
-    assert cycle(progress, factor) == pytest.approx(xi)
+    assert cycle(torch.tensor(progress), factor) == pytest.approx(xi)
 
 
 @pytest.mark.parametrize(
     ("progress", "weight"), [(0, 1.3**2), (0.25, 0.7**2), (0.125, (1.3**2 + 0.7**2) / 2)]
 )
 def test_cyclical_focal_loss_follows_equations_11_to_14(progress, weight):
-    loss = classification_loss(LOGITS, LABEL, progress, LossSettings())
+    loss = classification_loss(LOGITS, LABEL, torch.tensor(progress), LossSettings())
     assert loss.item() == pytest.approx(-weight * log(0.3))
 
 
@@ -46,7 +46,7 @@ def test_smoothed_cross_entropy_is_torchs():
 
 def test_a_certain_answer_has_a_finite_gradient():
     logits = torch.tensor([[0.0, 200.0, 0.0]], requires_grad=True)
-    classification_loss(logits, LABEL, 0.25, LossSettings(gamma_lc=0.5)).backward()
+    classification_loss(logits, LABEL, torch.tensor(0.25), LossSettings(gamma_lc=0.5)).backward()
     assert logits.grad.isfinite().all()
 
 
