@@ -2,6 +2,7 @@
 
 import os
 import pickle
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,12 @@ import torch
 
 from streamrec.errors import InputError
 
-from .recipe import Recipe
+from .recipe import Recipe, recipe_from
 
 FORMAT = 1
 CHECKPOINT = "checkpoint.pt"
+
+_ADVICE = "choose another --out, or start again with --overwrite"
 
 State = dict[str, Any]
 
@@ -25,8 +28,14 @@ def identity(recipe: Recipe, labels: tuple[str, ...], clips: int) -> State:
 
 def differences(saved: State, now: State) -> str:
     """The names of the saved settings that have changed, other than the machine's."""
-    old, new = _by_dotted_name(saved), _by_dotted_name(now)
+    # A setting that is newer than the run had its default there.
+    complete = msgspec.to_builtins(recipe_from(_settings(saved), (), "of the earlier run"))
+    old, new = _by_dotted_name(saved | complete), _by_dotted_name(now)
     return ", ".join([name for name, value in old.items() if new.get(name) != value][:5])
+
+
+def _settings(run: State) -> State:
+    return {name: value for name, value in run.items() if name in Recipe.__struct_fields__}
 
 
 def _by_dotted_name(settings: State) -> State:
@@ -53,15 +62,24 @@ def load_checkpoint(folder: Path, run: State) -> State | None:
     path = folder / CHECKPOINT
     if not path.exists():
         return None
-    advice = "choose another --out, or start again with --overwrite"
-    try:
-        saved = torch.load(path, "cpu", weights_only=True)
-        if saved["format"] != FORMAT:
-            raise InputError(f"{path}: format {saved['format']} needs a later streamrec: upgrade")
-        changed = differences(saved["run"], run)
-        state: State = saved["state"]
-    except (OSError, EOFError, LookupError, RuntimeError, TypeError, pickle.UnpicklingError):
-        raise InputError(f"{path}: not a whole checkpoint: {advice}") from None
-    if changed:
+    saved, state = _read(path)
+    if changed := differences(saved, run):
+        advice = f"give this file as the recipe to go on with it, {_ADVICE}"
         raise InputError(f"{path} is of a run that differs in {changed}: {advice}")
     return state
+
+
+def checkpoint_recipe(path: Path, overrides: Iterable[str]) -> Recipe:
+    """The run's own settings, whatever has become of the recipe that it started from."""
+    return recipe_from(_settings(_read(path)[0]), overrides, path)
+
+
+def _read(path: Path) -> tuple[State, State]:
+    with path.open("rb") as file:
+        try:
+            saved = torch.load(file, "cpu", weights_only=True)
+            if (version := saved["format"]) != FORMAT:
+                raise InputError(f"{path}: format {version} needs a later streamrec: upgrade")
+            return saved["run"], saved["state"]
+        except (OSError, EOFError, LookupError, RuntimeError, TypeError, pickle.UnpicklingError):
+            raise InputError(f"{path}: not a whole checkpoint: {_ADVICE}") from None

@@ -68,18 +68,20 @@ def train_command(
     threads: int | None,
     overwrite: bool,
 ) -> None:
-    """Train a model from RECIPE, a built-in name or a TOML file.
+    """Train a model from RECIPE, a built-in name, a TOML file or a run's checkpoint.pt.
 
     Writes model.streamrec and metrics.json. The same command resumes a run that was stopped.
     """
     short = {"seed": seed, "optimizer.epochs": epochs, "machine.threads": threads}
     overrides += tuple(f"{key}={value}" for key, value in short.items() if value is not None)
     with plain_errors():
+        from .checkpoint import checkpoint_recipe
         from .recipe import load_recipe
         from .run import train
         from .scores import describe
 
-        metrics = train(load_recipe(recipe, overrides), data, out, overwrite=overwrite)
+        load = checkpoint_recipe if recipe.endswith(".pt") else load_recipe
+        metrics = train(load(Path(recipe), overrides), data, out, overwrite=overwrite)
     if metrics is not None:
         click.echo(describe(metrics) + f"The results are in {out}")
 

@@ -64,7 +64,11 @@ def built_in_recipes() -> list[str]:
 
 def load_recipe(name: str | Path, overrides: Iterable[str] = ()) -> Recipe:
     """A built-in recipe or a TOML file, with overrides such as `congt.beta=0.5`."""
-    table = _read(str(name), Path(), ())
+    return recipe_from(_read(str(name), Path(), ()), overrides, name)
+
+
+def recipe_from(table: Table, overrides: Iterable[str], name: str | Path) -> Recipe:
+    """Settings that `table` lacks have their defaults. `name` is for errors."""
     for override in overrides:
         table = _merged(table, _override(override))
     try:

@@ -112,7 +112,7 @@ def replay_command(
     _launch(replay_plan(paths, _pace(speed, options["fast"]), loop, together), keys, options)
 
 
-# A stray argument is refused here, since click would repeat it, password and all.
+# A stray argument is refused here, with the option that it lacks.
 @click.command("live", context_settings={"allow_extra_args": True})
 @click.option(
     "--camera",

@@ -1,12 +1,14 @@
 """One run of `demo`, `live` or `replay`, from the first check to the exit status."""
 
 import gc
+import os
 import sys
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from streamrec.capture.pose_model import cached_pose_model
+from streamrec.errors import InputError
 from streamrec.model.file import load_model
 from streamrec.recognize.recognizer import Recognizer
 from streamrec.run.health import say
@@ -47,6 +49,7 @@ class Settings:
 
 def launch(plan: Plan, settings: Settings) -> int:
     """Returns the exit status."""
+    _refuse_shared_files(settings)
     model = load_model(settings.model)
     captures = Captures(
         settings.people, settings.pose_model, settings.show or bool(settings.render)
@@ -80,6 +83,13 @@ def launch(plan: Plan, settings: Settings) -> int:
             say("stopped")
         return int(loop.health.failures >= (sources if plan.live else 1))
     return 0
+
+
+def _refuse_shared_files(settings: Settings) -> None:
+    outputs = settings.jsonl, settings.record, settings.render
+    paths = [os.path.realpath(path) for path in outputs if path]
+    if len(set(paths)) < len(paths):
+        raise InputError("--jsonl, --record and --render each need a file of their own")
 
 
 def _open_outputs(settings: Settings, stopping: Stopping, stack: ExitStack) -> Outputs:

@@ -84,3 +84,12 @@ def test_a_missing_system_library_is_named(start, tmp_path, waving_video):
 def test_a_foreign_pose_model_is_named(start, camera):
     line = refusal(start("live", "--camera", camera.url, "--pose-model", sys.executable))
     assert "not a MediaPipe pose landmarker" in line
+
+
+@pytest.mark.parametrize("options", ["--jsonl --record", "--jsonl --render", "--record --render"])
+def test_two_outputs_cannot_share_a_file(command, tmp_path, options):
+    first, second = options.split()
+    line = [*command, "demo", "--fast", first, "same.mp4", second, "./same.mp4"]
+    done = subprocess.run(line, capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode == 1 and "a file of their own" in done.stderr
+    assert not list(tmp_path.iterdir())

@@ -10,10 +10,11 @@ from streamrec.train.losses import (
     contrastive_loss,
     corrupt,
     cycle,
+    distillation_loss,
     logistic_contrast,
 )
 from streamrec.train.optimizer import learning_rate
-from streamrec.train.settings import CongtSettings, LossSettings, OptimizerSettings
+from streamrec.train.settings import CongtSettings, LossSettings, OptimizerSettings, TeacherSettings
 from streamrec.train.stt import HEADS, Transformer
 
 LOGITS, LABEL = torch.tensor([[0.5, 0.3, 0.2]]).log(), torch.tensor([1])
@@ -42,6 +43,14 @@ def test_smoothed_cross_entropy_is_torchs():
     )
     expected = torch.nn.functional.cross_entropy(logits, labels, label_smoothing=0.1)
     assert loss.item() == pytest.approx(expected.item())
+
+
+def test_distillation_is_the_divergence_of_softened_scores():
+    teacher, student = torch.tensor([[0.9, 0.1]]).log(), torch.tensor([[0.5, 0.5]]).log()
+    # At temperature 2, odds of 9 to 1 become 3 to 1.
+    divergence = 0.75 * log(0.75 / 0.5) + 0.25 * log(0.25 / 0.5)
+    loss = distillation_loss(student, teacher, TeacherSettings(weight=3, temperature=2))
+    assert loss.item() == pytest.approx(3 * 2**2 * divergence)
 
 
 def test_a_certain_answer_has_a_finite_gradient():

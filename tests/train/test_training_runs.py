@@ -1,6 +1,7 @@
 """Whole runs, in this process, on generated clips."""
 
 import json
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -11,13 +12,14 @@ from generated_clips import TINY, ntu_files, write_files, write_ucla
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from streamrec.errors import InputError, StreamrecError
+from streamrec.model.classifier import Classifier
 from streamrec.model.export import to_network
-from streamrec.model.file import load_model
+from streamrec.model.file import load_model, save_model
 from streamrec.model.networks import build_network
 from streamrec.recognize.recognizer import Recognizer
 from streamrec.recognize.results import Prediction
 from streamrec.sources.files import read_frames
-from streamrec.train.commands import eval_command, tables_command
+from streamrec.train.commands import eval_command, tables_command, train_command
 from streamrec.train.recipe import load_recipe
 from streamrec.train.run import train
 
@@ -138,6 +140,35 @@ def test_nothing_is_overwritten_unasked(ucla, tmp_path):
     with pytest.raises(InputError, match=r"model\.streamrec exists"):
         run(ucla, tmp_path)
     assert run(ucla, tmp_path, "congt.beta=3", overwrite=True)["clips"] == 12
+
+
+def test_a_checkpoint_is_its_own_recipe_and_lacks_no_later_setting(ucla, tmp_path):
+    first = run(ucla, tmp_path, "congt.beta=3")
+    (tmp_path / "metrics.json").unlink()
+    saved = torch.load(checkpoint := tmp_path / "checkpoint.pt")
+    del saved["run"]["teachers"]
+    torch.save(saved, checkpoint)
+    line = [str(checkpoint), "--data", str(ucla), "--out", str(tmp_path)]
+    refused = CliRunner().invoke(train_command, [*line, "--set", "teachers.weight=1"])
+    assert "differs in teachers.weight" in str(refused.exception)
+    CliRunner().invoke(train_command, line, catch_exceptions=False)
+    again = json.loads((tmp_path / "metrics.json").read_text())
+    assert again["recipe"]["congt"]["beta"] == 3 and again["per_class"] == first["per_class"]
+
+
+def test_a_student_learns_its_teachers_answers_even_against_the_labels(ucla, tmp_path):
+    learns = *LEARNS, "optimizer.epochs=30", "input.rate=6.5"
+    assert run(ucla, tmp_path / "teacher", *learns, "network.width=12")["top1"] == 1
+    model = load_model(tmp_path / "teacher/model.streamrec")
+    shifted = Classifier(*(np.roll(part, 1, 0) for part in astuple(model.classifier)))
+    save_model(replace(model, classifier=shifted), wrong := tmp_path / "wrong.streamrec")
+    taught = f"teachers.models=['{wrong}']", "teachers.weight=50"
+    run(ucla, tmp_path / "student", *learns, *taught)
+    clip = ucla / "a02_s02_e00_v03.json"
+    (said,) = last_predictions(tmp_path / "student/model.streamrec", clip).values()
+    assert said.label == "drop_trash"
+    with pytest.raises(InputError, match=r"same \[input\]"):
+        run(ucla, tmp_path / "other", *taught, "input.frames=12")
 
 
 def test_a_run_that_diverges_stops(ucla, tmp_path):
