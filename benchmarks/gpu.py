@@ -9,7 +9,7 @@ from streamrec.backends.select import why_unavailable
 if __name__ == "__main__":
     if reason := why_unavailable("cuda"):
         sys.exit(f"measuring a GPU {reason}")
-    tests = Path(__file__).parents[1] / "tests" / "backends" / "test_gpu_backends.py"
-    parity = subprocess.call([sys.executable, "-m", "pytest", "--timeout=1800", tests])
+    tests = sorted(Path(__file__).parents[1].glob("tests/*/test_gpu_*.py"))
+    parity = subprocess.call([sys.executable, "-m", "pytest", "--timeout=1800", *tests])
     rows = subprocess.call([sys.executable, "-m", "streamrec", "bench", "--only=gpu"])
     sys.exit(parity or rows)

@@ -1,10 +1,10 @@
-"""An NVIDIA GPU, through CUDA graphs: one launch for the whole network."""
+"""An NVIDIA GPU, in fp16 through CUDA graphs: one launch for the whole network."""
 
 from collections.abc import Callable
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from streamrec.layouts import Floats
 from streamrec.model.export import to_network
@@ -16,6 +16,18 @@ SIZES = (1, 16, 256)
 _WARM_UP = 3
 
 Call = Callable[[Tensor], Tensor]
+
+
+class Half(nn.Module):
+    """A model's network in fp16, between an fp32 input and output."""
+
+    def __init__(self, model: Model) -> None:
+        super().__init__()
+        self.network = folded(to_network(model.spec, model.weights)).half()
+
+    def forward(self, features: Tensor) -> Tensor:
+        embeddings: Tensor = self.network(features.half())
+        return embeddings.float()
 
 
 def record(call: Callable[[], Tensor]) -> tuple[torch.cuda.CUDAGraph, Tensor]:
@@ -64,5 +76,4 @@ class GpuBackend:
 
 
 def open_cuda(model: Model) -> GpuBackend:
-    network = folded(to_network(model.spec, model.weights)).cuda()
-    return GpuBackend("cuda", model, dict.fromkeys(SIZES, network))
+    return GpuBackend("cuda", model, dict.fromkeys(SIZES, Half(model).cuda()))

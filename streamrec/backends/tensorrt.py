@@ -12,30 +12,16 @@ from typing import Any
 
 import torch
 import torch_tensorrt
-from torch import Tensor, nn
+from torch import Tensor
 
-from streamrec.backends.cuda import SIZES, Call, GpuBackend
+from streamrec.backends.cuda import SIZES, Call, GpuBackend, Half
 from streamrec.backends.engine_cache import cached_engine
 from streamrec.errors import ModelError
-from streamrec.model.export import to_network
 from streamrec.model.file import Model
-from streamrec.model.fold import folded
 
 # torch-tensorrt has put either TensorRT or TensorRT-RTX under this name.
 trt: Any = sys.modules["tensorrt"]
 _log = logging.getLogger(__name__)
-
-
-class Half(nn.Module):
-    """A model's network in fp16, between an fp32 input and output."""
-
-    def __init__(self, model: Model) -> None:
-        super().__init__()
-        self.network = folded(to_network(model.spec, model.weights)).half()
-
-    def forward(self, features: Tensor) -> Tensor:
-        embeddings: Tensor = self.network(features.half())
-        return embeddings.float()
 
 
 def build_engine(model: Model, size: int, device: str = "cuda") -> bytes:

@@ -6,7 +6,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from streamrec.model.stg import PARTITIONS, Block, Norm, TemporalConv, sizes
+from streamrec.model.stg import AdaptiveGraphConv, Block, Norm, TemporalConv, sizes
 
 
 @torch.no_grad()
@@ -15,9 +15,7 @@ def folded(network: nn.Module) -> nn.Module:
     network = copy.deepcopy(network).eval().requires_grad_(False)
     for module in list(network.modules()):
         if isinstance(module, Block):
-            scale, shift = _affine(module.graph_norm)
-            module.graph.omega.weight *= scale.repeat(PARTITIONS)[:, None]
-            module.graph.shift = nn.Parameter(shift)
+            _fold_graph(module.graph, module.graph_norm)
             module.add_module("graph_norm", nn.Identity())
         elif isinstance(module, nn.Sequential):
             for i, (conv, norm) in enumerate(pairwise(list(module))):
@@ -34,6 +32,16 @@ def _affine(norm: Norm) -> tuple[Tensor, Tensor]:
     assert norm.running_mean is not None and norm.running_var is not None
     scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
     return scale, norm.bias - norm.running_mean * scale
+
+
+def _fold_graph(graph: AdaptiveGraphConv, norm: Norm) -> None:
+    scale, shift = _affine(norm)
+    graph.mixing = nn.Parameter(graph.joined_omega() * scale[:, None])
+    graph.shift = nn.Parameter(shift)
+    if graph.learned is not None:
+        graph.fixed, graph.learned = graph.fixed + graph.learned, None
+    # In this order in memory, the sum with E needs no copy to be reshaped.
+    graph.fixed = graph.fixed.transpose(1, 2).contiguous().transpose(1, 2)
 
 
 def _fused(conv: TemporalConv, norm: Norm) -> nn.Module:

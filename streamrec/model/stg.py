@@ -90,6 +90,7 @@ class AdaptiveGraphConv(nn.Module):
     """AGCN of Eq. 3, over A + L + E. Also returns E, or None without it."""
 
     fixed: Tensor
+    mixing: Tensor | None
     shift: Tensor | None
 
     def __init__(self, c_in: int, c_out: int, layout: Layout, spec: NetworkSpec) -> None:
@@ -100,8 +101,13 @@ class AdaptiveGraphConv(nn.Module):
         width = c_out // spec.embedded_divisor
         self.embedded = EmbeddedGraph(c_in, width) if spec.embedded_graph else None
         self.omega, self.c_out = nn.Linear(c_in, PARTITIONS * c_out, bias=False), c_out
-        # Only `fold` sets this, in place of the batch norm that follows.
+        # Only `fold` sets these, in place of omega and the batch norm that follows.
+        self.register_parameter("mixing", None)
         self.register_parameter("shift", None)
+
+    def joined_omega(self) -> Tensor:
+        """The partitions' weights side by side: (c_out, partitions x c_in)."""
+        return torch.cat(torch.split(self.omega.weight, self.c_out), 1)
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor | None]:
         joints, frames, channels = sizes(x)
@@ -113,7 +119,7 @@ class AdaptiveGraphConv(nn.Module):
         graph = graph.reshape(-1, joints * PARTITIONS, joints)
         gathered = graph @ x.reshape(-1, joints, frames * channels)
         gathered = gathered.view(-1, PARTITIONS, frames, channels).transpose(1, 2)
-        omega = torch.cat(torch.split(self.omega.weight, self.c_out), 1)
+        omega = self.joined_omega() if self.mixing is None else self.mixing
         out = nn.functional.linear(gathered.reshape(-1, PARTITIONS * channels), omega, self.shift)
         return out.view(-1, joints, frames, self.c_out), embedded
 
