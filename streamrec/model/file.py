@@ -12,12 +12,13 @@ import safetensors.numpy
 
 from streamrec.errors import InputError, ModelError, SetupError
 from streamrec.model.classifier import Classifier
-from streamrec.model.paths import FRAMES
 from streamrec.model.spec import NONE, InputSpec, ModelSpec
 from streamrec.model.taught import Taught
+from streamrec.model.taught_v1 import TaughtV1
 from streamrec.pace import STEP_RATE
 
-FORMAT = 1
+_TAUGHT: dict[int, type[Taught | TaughtV1]] = {1: TaughtV1, 2: Taught}
+"""The formats differ only in their taught part. A file takes the earliest that can hold it."""
 MAX_MODEL_BYTES = 256 << 20
 _TOO_LARGE = f"larger than the limit of {MAX_MODEL_BYTES >> 20} MB for a model"
 
@@ -30,7 +31,7 @@ class Model:
     """The network's state, as safetensors."""
     graph: bytes
     """The same network as ONNX: `features` (windows, *spec.input.shape) to `embedding`."""
-    taught: Taught | None = None
+    taught: Taught | TaughtV1 | None = None
     examples: bytes = b""
     """The joints that `taught` learnt from, as safetensors, so that more can be taught later."""
 
@@ -39,13 +40,14 @@ class Model:
         """Whether its window can be the end of the one that taught actions need."""
         window = self.spec.input
         shaped = (window.space, window.bodies, window.rate) == ("body", 1, STEP_RATE)
-        return shaped and window.frames <= FRAMES and NONE in self.spec.labels
+        longest = (self.taught or Taught).FRAMES
+        return shaped and window.frames <= longest and NONE in self.spec.labels
 
     @property
     def window(self) -> InputSpec:
         """What must be kept of each person: taught actions look further back than the network."""
-        window = self.spec.input
-        return msgspec.structs.replace(window, frames=FRAMES) if self.taught else window
+        window, taught = self.spec.input, self.taught
+        return msgspec.structs.replace(window, frames=taught.FRAMES) if taught else window
 
 
 class _Version(msgspec.Struct):
@@ -92,14 +94,14 @@ def _read(path: Path) -> Model:
             raise ValueError("its parts are compressed")
         header = archive.read("model.json")
         version = msgspec.json.decode(header, type=_Version).format
-        if version != FORMAT:
+        if version not in _TAUGHT:
             raise ModelError(f"{path}: model format {version} needs a later streamrec: upgrade")
         spec = msgspec.json.decode(header, type=_Header).spec
         classifier = Classifier(**safetensors.numpy.load(archive.read("classifier.safetensors")))
         weights, graph = archive.read("weights.safetensors"), archive.read("graph.onnx")
         taught, examples = None, b""
         if "taught.safetensors" in archive.namelist():
-            taught = Taught(**safetensors.numpy.load(archive.read("taught.safetensors")))
+            taught = _TAUGHT[version](**safetensors.numpy.load(archive.read("taught.safetensors")))
             examples = archive.read("examples.safetensors")
     if spec.input.space == "body" and spec.input.skeleton.name != "body-13":
         raise ValueError("body space needs the body-13 layout")
@@ -115,8 +117,9 @@ def _read(path: Path) -> Model:
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Writes the whole file or nothing."""
     path = Path(path)
+    version = 2 if isinstance(model.taught, Taught) else 1
     parts = {
-        "model.json": msgspec.json.format(msgspec.json.encode(_Header(FORMAT, model.spec))),
+        "model.json": msgspec.json.format(msgspec.json.encode(_Header(version, model.spec))),
         "classifier.safetensors": _stored(model.classifier),
         "weights.safetensors": model.weights,
         "graph.onnx": model.graph,
@@ -137,5 +140,5 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         raise SetupError(f"cannot write {path}: {error.strerror}") from None
 
 
-def _stored(part: Classifier | Taught) -> bytes:
+def _stored(part: Classifier | Taught | TaughtV1) -> bytes:
     return safetensors.numpy.save({name: np.ascontiguousarray(a) for name, a in vars(part).items()})

@@ -4,6 +4,7 @@ The network's embedding has lost much of what the built-in actions do not need, 
 exactly a hand is, and it spans only two seconds.
 """
 
+from copy import copy
 from functools import cache
 
 import numpy as np
@@ -13,13 +14,14 @@ from streamrec.layouts import BODY_13, Floats
 from streamrec.pace import STEP_RATE
 from streamrec.skeleton import SEEN
 
-FRAMES = 64
-"""The length of a taught model's window, at `STEP_RATE`."""
-TEMPLATE_STRIDE, TEMPLATE_POINTS = 3, 15
-_RECENT = 7
+TEMPLATE_STRIDE = 3
+"""Frames from one point of a template to the next."""
+RECENT = 7
 """A match counts for this many frames after its end."""
-_AXES = np.array([1, 1, 0.5], np.float32)[:, None, None]
+_AXES = np.array([1, 1, 0.7], np.float32)[:, None, None]
 """Depth is the noisiest axis of every sensor."""
+_GLANCES = (0, 1.5), (4, 1.5), (10, 3), (22, 6)
+"""A moment is compared with these before it: how many frames back, and how blurred."""
 
 _LIMBS = [
     (f"{side}_{upper}", f"{side}_{lower}")
@@ -44,82 +46,86 @@ class Paths:
         # Frames go last: NumPy is slow over a short last axis.
         poses = np.ascontiguousarray(windows.transpose(0, 3, 2, 1))
         frames, seen = poses.shape[-1], poses[:, 3:] >= SEEN
-        self._known = (seen[:, :, _UPPER] & seen[:, :, _LOWER]).astype(np.float32)
-        limbs = (poses[:, :3, _LOWER] - poses[:, :3, _UPPER]) * self._known
+        self.known = (seen[:, :, _UPPER] & seen[:, :, _LOWER]).astype(np.float32)
+        """(windows, 1, limbs, frames): 1 where a limb is seen."""
+        limbs = (poses[:, :3, _LOWER] - poses[:, :3, _UPPER]) * self.known
         lengths = np.sqrt(np.square(limbs).sum(1, keepdims=True))
         x, y, z = np.moveaxis(limbs / (lengths + 1e-9), 1, 0)
-        left = np.stack([x[:, -1:], z[:, -1:]]) @ _smoothing(frames, 20)
+        left = np.stack([x[:, -1:], z[:, -1:]]) @ smoothing(frames, 20)
         left[0] += 1e-6
         cos, sin = left / np.hypot(*left)
         turned = np.stack([x * cos + z * sin, y, z * cos - x * sin], 1)
-        self._limbs = turned + (1 - self._known) * _AT_EASE[..., None]
+        self.limbs = turned + (1 - self.known) * _AT_EASE[..., None]
+        """(windows, 3, limbs, frames): unit vectors."""
 
         # The shoulders' travel in the picture, in torso lengths: an arm is about one long.
-        arms = self._known[:, :, :4].sum((1, 2, 3))
+        arms = self.known[:, :, :4].sum((1, 2, 3))
         size = 2 * lengths[:, :, :4].sum((1, 2, 3)) / np.maximum(arms, 1)
-        steady = self._known[:, :, -1, 1:] * self._known[:, :, -1, :-1]
+        steady = self.known[:, :, -1, 1:] * self.known[:, :, -1, :-1]
         steps = np.diff(poses[:, :2, 1:3].mean(2)) * steady / (size[:, None, None] + 1e-9)
-        self._travel = np.clip(np.pad(steps, ((0, 0), (0, 0), (1, 0))) * STEP_RATE, -8, 8)
+        self.travel = np.clip(np.pad(steps, ((0, 0), (0, 0), (1, 0))) * STEP_RATE, -8, 8)
+        """(windows, 2, frames): across and up, a second."""
 
-    @classmethod
-    def along(cls, poses: Floats, start: int, stop: int) -> Floats:
-        """The course (numbers, frames) of a part of one motion (frames, 13, 4) of any length."""
-        margin = (FRAMES - (stop - start)) // 2
-        frames = np.clip(np.arange(FRAMES) + start - margin, 0, len(poses) - 1)
-        return cls(poses[None, frames]).course()[0, :, margin : margin + stop - start]
+    def __getitem__(self, window: int) -> "Paths":
+        one = copy(self)
+        vars(one).update({name: array[window, None] for name, array in vars(self).items()})
+        return one
 
-    def description(self) -> Floats:
-        """(windows, numbers): where each limb was, more finely toward the end, and how it moved."""
-        count, *_, frames = self._limbs.shape
-        limbs, known = self._limbs, self._known
+    def moments(self, stride: int) -> Floats:
+        """(windows, moments, numbers): the posture, and how it came about in the last two seconds.
+
+        There is one for every `stride` frames, counted back from the newest.
+        """
+        count, *_, frames = self.limbs.shape
+        limbs, known = self.limbs, self.known
         ends = limbs[:, :, [0, 1, 4, 5]] + limbs[:, :, [2, 3, 6, 7]]
         hands = ends[:, :, :1] - ends[:, :, 1:2] + 1.3 * limbs[:, :, -1:]
         trunk = limbs[:, :, [8, 10]] + limbs[:, :, [9, 11]]
-        parts = [limbs[:, :, [0, 1, 4, 5]], ends / 2, trunk / 2]
-        signals = np.concatenate([part.reshape(count, -1, frames) for part in parts], 1)
-        sideways = np.abs(self._travel[:, :1] @ _smoothing(frames, 3))
-        apart = np.linalg.norm(hands, axis=1)
-        signals = np.concatenate([signals, apart, sideways, self._travel[:, 1:]], 1)
-        steady = known[:, 0, -1:, 1:] * known[:, 0, -1:, :-1]
-        recent = signals[..., frames // 2 :]
+        parts = [limbs[:, :, :6], ends / 2, trunk / 2]
         columns = [
-            (signals - recent.mean(-1, keepdims=True)) @ _bins(frames, 12),
-            recent.mean(-1),
-            recent.min(-1),
-            recent.max(-1),
-            np.sqrt((np.abs(np.diff(signals)) * steady) @ _bins(frames - 1, 5)),
-            known[:, 0, [2, 3, 4, 8, -1]] @ _bins(frames, 5),
+            *(part.reshape(count, -1, frames) for part in parts),
+            np.linalg.norm(hands, axis=1),
+            np.linalg.norm(ends[:, :, :2], axis=1),
+            np.abs(self.travel[:, :1] @ _past(frames, 0, 3)),
+            self.travel[:, 1:],
         ]
-        return np.concatenate([column.reshape(count, -1) for column in columns], 1)
+        signals = np.concatenate(columns, 1)
+        chosen = slice((frames - 1) % stride, None, stride)
+        now, *before = (signals @ _past(frames, *glance)[:, chosen] for glance in _GLANCES)
+        steps = np.abs(np.diff(signals)) * (known[:, 0, -1:, 1:] * known[:, 0, -1:, :-1])
+        columns = [
+            now,
+            *(later - earlier for later, earlier in zip([now, *before], before, strict=False)),
+            np.sqrt(steps @ _past(frames, 0, 8)[1:, chosen]),
+            known[:, 0, [2, 3, 4, 8, -1]] @ _past(frames, *_GLANCES[0])[:, chosen],
+        ]
+        return np.concatenate(columns, 1).mT
 
     def course(self) -> Floats:
-        """(windows, numbers, frames): each moment's posture and direction of movement."""
-        count, *_, frames = self._limbs.shape
-        limbs = self._limbs * _AXES
-        # Elbows, wrists, knees, ankles, then the trunk and the head.
+        """(windows, numbers, frames): each frame's posture and direction of movement."""
+        count, *_, frames = self.limbs.shape
+        limbs = self.limbs * _AXES
+        # Elbows, forearms, wrists, knees, ankles, then the trunk and the head.
         parts = [
-            0.4 * limbs[:, :, :2],
+            0.6 * limbs[:, :, :2],
+            0.35 * limbs[:, :, 2:4],
             0.53 * (limbs[:, :, :2] + limbs[:, :, 2:4]),
             0.3 * limbs[:, :, 4:6],
             0.3 * (limbs[:, :, 4:6] + limbs[:, :, 6:8]),
             0.35 * (limbs[:, :, [8, 10]] + limbs[:, :, [9, 11]]),
         ]
-        posture = np.concatenate(parts, 2).reshape(count, -1, frames) @ _smoothing(frames, 1)
+        posture = np.concatenate(parts, 2).reshape(count, -1, frames) @ smoothing(frames, 1.5)
         speed = np.gradient(posture, 1 / STEP_RATE, axis=-1)
-        speed = np.concatenate([speed, 0.5 * self._travel[:, 1:] @ _smoothing(frames, 1)], 1)
-        direction = speed / (np.sqrt(np.square(speed).sum(1, keepdims=True)) + 1)
-        return np.concatenate([posture, 1.5 * direction], 1)
-
-
-def template(course: Floats) -> Floats:
-    """(points, numbers) from a part of one course (numbers, frames). Unused points are zeros."""
-    points = course.T[::TEMPLATE_STRIDE][:TEMPLATE_POINTS]
-    return np.pad(points, ((TEMPLATE_POINTS - len(points), 0), (0, 0)))
+        speed = np.concatenate([speed, self.travel[:, 1:] @ smoothing(frames, 1)], 1)
+        direction = speed / (np.sqrt(np.square(speed).sum(1, keepdims=True)) + 0.4)
+        sideways = np.minimum(np.abs(self.travel[:, :1] @ smoothing(frames, 3)), 1.5)
+        return np.concatenate([posture, 0.9 * direction, 0.4 * sideways], 1)
 
 
 def mismatch(templates: Floats, courses: Floats) -> Floats:
-    """(windows, templates): the mean distance along the best match that ends about now.
+    """(windows, templates, frames): the mean distance along the best match that ends at a frame.
 
+    Templates are (templates, points, numbers), with zeros in front for unused points.
     This is dynamic time warping: the pace may vary from three times the template's to 0.6 of it.
     """
     used = np.array(templates.any(-1), np.float32)
@@ -133,25 +139,26 @@ def mismatch(templates: Floats, courses: Floats) -> Floats:
             np.minimum(before, totals[..., 5 - step : -step], out=before)
         totals[..., 5:] = (before + np.sqrt(np.maximum(gaps, 0))) * counted[:, None]
         totals[..., :5] = totals[..., 5:6]
-    mean: Floats = totals[..., -_RECENT:].min(-1) / np.maximum(used.sum(1), 1)
+    mean: Floats = totals[..., 5:] / np.maximum(used.sum(1, keepdims=True), 1)
     return mean
 
 
 @cache
-def _smoothing(frames: int, width: int) -> Floats:
+def smoothing(frames: int, width: float) -> Floats:
     """(frames, frames): a Gaussian blur."""
     distance = np.arange(frames)[:, None] - np.arange(frames)
-    return _means(np.exp(-0.5 * np.square(distance / width)))
+    return weighted_means(np.exp(-0.5 * np.square(distance / width)))
 
 
 @cache
-def _bins(frames: int, count: int) -> Floats:
-    """(frames, count): overlapping means, which are shorter toward the end."""
-    place = (count - 1) * np.linspace(0, 1, frames) ** 1.6
-    return _means(np.maximum(1 - np.abs(place[:, None] - np.arange(count)), 0))
+def _past(frames: int, lag: int, width: float) -> Floats:
+    """(frames, frames): a blur around an earlier frame, which never looks ahead."""
+    distance = np.arange(frames)[:, None] - np.maximum(np.arange(frames) - lag, 0)
+    return weighted_means(np.triu(np.exp(-0.5 * np.square(distance / width))))
 
 
-def _means(weights: NDArray[np.float64]) -> Floats:
+def weighted_means(weights: NDArray[np.float64]) -> Floats:
+    """Columns that add up to 1."""
     weights = np.where(weights > 1e-6, weights, 0)
     means: Floats = (weights / weights.sum(0)).astype(np.float32)
     return means

@@ -13,10 +13,8 @@ from streamrec.model.classifier import softmax
 from streamrec.teach.windows import Indices
 
 FOLDS = 5
-_HIDDEN, _BATCH, _EPOCHS = 32, 128, 11
-_RATE, _DECAY, _DROPOUT = 0.003, 0.05, 0.35
-_CAUTION = 1.0
-"""Added to the logit of everything else, which is far commoner in use than in training."""
+_HIDDEN, _BATCH, _EPOCHS = 48, 256, 9
+_RATE, _DECAY, _DROPOUT = 0.004, 0.05, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +37,16 @@ class Networks:
         )
 
 
-def fit(rows: Floats, targets: Indices, folds: Indices, rng: Generator) -> Networks:
-    """A row is kept from the network that `folds` names, if it names one."""
+def fit(rows: Floats, targets: Indices, outputs: int, folds: Indices, rng: Generator) -> Networks:
+    """A row is kept from the network that `folds` names, if it names one.
+
+    The logits are as if all targets were equally common, so their differences are likelihood
+    ratios, whatever the number of actions.
+    """
     mean, spread = rows.mean(0), rows.std(0)
     scale = 1 / (spread + 0.1 * spread.mean())
     rows = (rows - mean) * scale
-    size, outputs = rows.shape[1], int(targets.max()) + 1
+    size = rows.shape[1]
     first = rng.standard_normal((size, FOLDS * _HIDDEN), np.float32) * (0.5 / size**0.5)
     second = rng.standard_normal((FOLDS, _HIDDEN, outputs), np.float32) * (0.5 / _HIDDEN**0.5)
     first_bias = np.zeros(FOLDS * _HIDDEN, np.float32)
@@ -62,7 +64,7 @@ def fit(rows: Floats, targets: Indices, folds: Indices, rng: Generator) -> Netwo
         back = ((errors @ second.mT) * (hidden > 0)).swapaxes(0, 1).reshape(_BATCH, -1)
         gradients = [inputs.T @ back, back.sum(0), hidden.mT @ errors, errors.sum(1, keepdims=True)]
         optimizer.step(gradients, _RATE * min(10 * done + 0.01, 1 - done))
-    second_bias[..., 0] += _CAUTION
+    second_bias -= np.log(np.bincount(targets, minlength=outputs) + _BATCH / 8)
     first *= scale[:, None]
     first_bias -= mean @ first
     return Networks(

@@ -9,23 +9,27 @@ import numpy as np
 
 from streamrec.backends.select import open_backend
 from streamrec.errors import InputError, ModelError
-from streamrec.layouts import BODY_13
+from streamrec.layouts import BODY_13, Floats
 from streamrec.model.classifier import Classifier
 from streamrec.model.file import Model
-from streamrec.model.paths import Paths
 from streamrec.model.spec import NONE, EventRule
 from streamrec.model.taught import Taught
 from streamrec.recognize.recognizer import Recognizer
 from streamrec.recognize.results import Event
 from streamrec.sources.solo import solo_frames
+from streamrec.teach.action import MOST_PERFORMANCES, Action
 from streamrec.teach.example import Example, pack_examples, unpack_examples
 from streamrec.teach.fit import FOLDS, fit
+from streamrec.teach.moments import MomentMaker
 from streamrec.teach.report import Outcome
-from streamrec.teach.templates import Action
-from streamrec.teach.windows import NOBODY, Indices, WindowMaker
+from streamrec.teach.windows import NOBODY, Indices
 
 MAX_ACTIONS = 50
-_BATCH = 250
+_BATCH, _BATCHES = 250, 30
+_THRESHOLD, _CLEAR, _ADAPTING, _LOWEST = 4.6, 7.0, 0.3, 2.5
+"""In log-odds: the threshold for examples of this strength, and how closely it follows theirs."""
+_NAMED_AT = 0.85
+"""The share of a performance after which its score usually rises."""
 _NEVER = -1e4
 """The classifier's bias for a label that only the taught networks give."""
 
@@ -54,30 +58,40 @@ def teach(
     sided = [action.is_sided(actions) for action in actions]
     folds, rng = _folds(examples), np.random.default_rng(seed)
 
-    maker = WindowMaker(examples, [action.label for action in actions], sided)
-    batches = (maker.draw(_BATCH, rng) for _ in range(28 + 2 * len(actions)))
-    described = [(Paths(poses).description(), *rest) for poses, *rest in batches]
-    rows, targets, owners = map(np.concatenate, zip(*described, strict=True))
-    networks = fit(rows, targets, np.where(owners == NOBODY, NOBODY, folds[owners]), rng)
+    maker = MomentMaker(examples, actions, sided)
+    batches = [maker.moments(_BATCH, rng) for _ in range(_BATCHES + 2 * len(actions))]
+    rows, targets, owners = map(np.concatenate, zip(*batches, strict=True))
+    outputs = 1 + sum(action.phases for action in actions)
+    networks = fit(rows, targets, outputs, np.where(owners == NOBODY, NOBODY, folds[owners]), rng)
 
     model = _with_labels(base, actions, only)
     places = np.array([model.spec.labels.index(action.label) for action in actions])
 
-    def using(chosen: slice, left_out: set[int]) -> Model:
-        each = [a.templates(side, left_out) for a, side in zip(actions, sided, strict=True)]
-        shape = max(len(templates) for templates in each), *each[0].shape[1:]
-        templates = np.stack([np.resize(templates, shape) for templates in each])
-        tolerances = np.array([action.tolerance(left_out) for action in actions], np.float32)
-        return replace(model, taught=Taught(places, *networks.mean(chosen), templates, tolerances))
+    def part(chosen: slice, left_out: set[int]) -> Taught:
+        templates = [a.templates(side, left_out) for a, side in zip(actions, sided, strict=True)]
+        return Taught(
+            places,
+            np.array([action.phases for action in actions]),
+            np.array([action.seconds for action in actions], np.float32),
+            *networks.mean(chosen),
+            np.zeros(len(actions), np.float32),
+            np.concatenate(templates),
+            np.repeat(np.arange(len(actions)), [len(each) for each in templates]),
+            np.array([action.usual_mismatch(left_out) for action in actions], np.float32),
+        )
 
+    held_out = [set(np.flatnonzero(folds == fold).tolist()) for fold in range(FOLDS)]
+    parts = [part(slice(fold, fold + 1), left_out) for fold, left_out in enumerate(held_out)]
+    thresholds = _thresholds(actions, parts, folds)
     backend, raised = open_backend(base, "onnx"), {}
-    for fold in range(FOLDS):
-        held_out = set(np.flatnonzero(folds == fold).tolist())
-        recognizer = Recognizer(using(slice(fold, fold + 1), held_out), backend)
-        for i in held_out:
+    for taught, left_out in zip(parts, held_out, strict=True):
+        tried = replace(model, taught=replace(taught, thresholds=thresholds))
+        recognizer = Recognizer(tried, backend)
+        for i in left_out:
             raised[i] = _raised(recognizer, examples[i]) & {action.label for action in actions}
     outcomes = [Outcome(example, raised.get(i)) for i, example in enumerate(examples)]
-    return replace(using(slice(None), set()), examples=pack_examples(examples)), outcomes
+    taught = replace(part(slice(None), set()), thresholds=thresholds)
+    return replace(model, taught=taught, examples=pack_examples(examples)), outcomes
 
 
 def actions_of(examples: Sequence[Example]) -> list[Action]:
@@ -87,10 +101,20 @@ def actions_of(examples: Sequence[Example]) -> list[Action]:
     return [Action(label, examples) for label in labels]
 
 
-def event_rule(action: Action) -> EventRule:
-    lag = float(np.median([p.example.telling(p.start, p.end) for p in action.performances]))
-    hold = 0.12 if lag < 1.5 else 0.25  # A brief action's score does not stay high for long.
-    return EventRule(start=0.6, hold_s=hold, end=0.2, release_s=0.5, lag_s=round(lag, 2))
+def event_rule(lag_s: float) -> EventRule:
+    return EventRule(start=0.5, hold_s=0.05, end=0.2, release_s=0.5, lag_s=round(lag_s, 2))
+
+
+def _thresholds(actions: Sequence[Action], parts: Sequence[Taught], folds: Indices) -> Floats:
+    """Lower for an action that is hard to see, even in its own examples once they are held out."""
+    usual = []
+    for i, action in enumerate(actions):
+        strengths = [
+            parts[folds[p.owner]].strength(i, p.poses(p.start)[None]).max()
+            for p in action.performances[:MOST_PERFORMANCES]
+        ]
+        usual.append(np.median(strengths))
+    return np.maximum(_THRESHOLD + _ADAPTING * (np.array(usual, np.float32) - _CLEAR), _LOWEST)
 
 
 def _folds(examples: Sequence[Example]) -> Indices:
@@ -116,7 +140,7 @@ def _with_labels(base: Model, actions: Sequence[Action], only: bool) -> Model:
     )
     # A built-in action that is given examples keeps its rule, which its own scores need.
     built_in = [label for label, value in zip(labels, bias, strict=True) if value != _NEVER]
-    events = {action.label: event_rule(action) for action in actions}
+    events = {action.label: event_rule(_NAMED_AT * action.seconds) for action in actions}
     events |= {label: base.spec.rule(label) for label in built_in if label != NONE}
     provenance = base.spec.provenance | {"taught": [action.label for action in actions]}
     spec = msgspec.structs.replace(base.spec, labels=labels, events=events, provenance=provenance)

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from streamrec.augment import ELBOWS, SHOULDERS, WRISTS, hide, refilm, wander
 from streamrec.layouts import Floats
-from streamrec.model.paths import FRAMES
 from streamrec.model.spec import NONE
 from streamrec.pace import STEP_RATE
 from streamrec.recognize.window import resample
@@ -36,6 +35,10 @@ class Windows(NamedTuple):
     """The example that each was made from, or `NOBODY`."""
 
 
+def joined(parts: Sequence[Windows]) -> Windows:
+    return Windows(*map(np.concatenate, zip(*parts, strict=True)))
+
+
 class WindowMaker:
     """`sided` says, for each label, that its mirror image is not the same action."""
 
@@ -44,7 +47,7 @@ class WindowMaker:
         examples: Sequence[Example],
         labels: Sequence[str],
         sided: Sequence[bool],
-        frames: int = FRAMES,
+        frames: int,
     ) -> None:
         self._background, self._frames = Background.load(), frames
         self._sided = np.array([False, *sided])
@@ -64,7 +67,10 @@ class WindowMaker:
         parts = [
             make(round(count * share), rng) for make, share in zip(makers, _KINDS, strict=True)
         ]
-        poses, targets, owners = map(np.concatenate, zip(*parts, strict=True))
+        poses, targets, owners = joined(parts)
+        return Windows(self._refilmed(poses, targets, rng), targets, owners)
+
+    def _refilmed(self, poses: Floats, targets: Indices, rng: Generator) -> Floats:
         mirrors, count = np.where(self._sided[targets], 0, 0.5), len(poses)
         poses = refilm(_restyled(poses, rng), rng, _TURN, rng.random(count) < 0.5, mirrors)
         cropped = hide(poses, rng)
@@ -72,7 +78,7 @@ class WindowMaker:
         fair = (targets == 0) | (_movement(cropped) > 0.8 * _movement(poses))
         fair &= rng.random(count) < 0.5
         poses[fair] = cropped[fair]
-        return Windows(poses, targets, owners)
+        return poses
 
     def _pick(self, count: int, rng: Generator, allowed: NDArray[np.bool_]) -> Indices:
         """Examples, with each label equally often."""
@@ -92,7 +98,8 @@ class WindowMaker:
         now = rng.uniform(known, ends + _LINGER_S)
         earliest = np.maximum(self._first[owners], starts - 1.5)
         since = rng.uniform(earliest, starts + 0.1 * (known - starts))
-        return Windows(self._cut(owners, since, now, rng), self._targets[owners], owners)
+        at = now[:, None] + self._moments(count, rng)
+        return Windows(self._cut(owners, since, at, rng), self._targets[owners], owners)
 
     def _rests(self, count: int, rng: Generator) -> Windows:
         """Before and after the actions, and anywhere in the examples of `none`."""
@@ -100,22 +107,21 @@ class WindowMaker:
         now = rng.uniform(self._first[owners], self._last[owners] + 2)
         clear = [self._is_clear(owner, t) for owner, t in zip(owners, now, strict=True)]
         chosen = np.resize(np.flatnonzero(clear), count if any(clear) else 0)
-        owners, now = owners[chosen], now[chosen]
-        return _negatives(self._cut(owners, self._first[owners], now, rng), owners)
+        owners, at = owners[chosen], now[chosen, None] + self._moments(len(chosen), rng)
+        return _negatives(self._cut(owners, self._first[owners], at, rng), owners)
 
     def _is_clear(self, owner: int, t: float) -> bool:
         starts, known, ends = self._spans[owner].T
         held = self._targets[owner] and not self._moves[owner]
         return not held and bool(((t < starts + (known - starts) / 4) | (t > ends + _OVER_S)).all())
 
-    def _cut(self, owners: Indices, since: Seconds, now: Seconds, rng: Generator) -> Floats:
-        """Windows that end at `now`. Before `since` is nobody, stillness or another movement."""
-        at = now[:, None] + self._moments(len(now), rng)
+    def _cut(self, owners: Indices, since: Seconds, at: Seconds, rng: Generator) -> Floats:
+        """Windows of the times `at`. Before `since` is nobody, stillness or another movement."""
         within = np.clip(at, since[:, None], self._last[owners, None])
         poses = resample(self._times, self._poses, within)
         other = self._background.draw(np.minimum(at - since[:, None], 0), rng)
         lead_in = (other - other[:, -1:]) @ self._headings[owners, None]
-        kind = rng.integers(3, size=len(now))
+        kind = rng.integers(3, size=len(at))
         poses[kind == 0, ..., :3] += lead_in[kind == 0]
         poses[(kind == 1)[:, None] & (at < since[:, None] - 0.04)] = 0
         return poses

@@ -66,4 +66,4 @@ def test_any_motion_gives_sound_training_windows(seed, count, shown, step):
     if example := Example.of("a", "", Motion(np.arange(count) * step, BODY_13, poses)):
         (action,) = actions_of([example])
         assert np.isfinite(action.templates(False, set())).all()
-        assert np.isfinite(WindowMaker([example], ["a"], [False]).draw(20, rng).poses).all()
+        assert np.isfinite(WindowMaker([example], ["a"], [False], 32).draw(20, rng).poses).all()

@@ -116,7 +116,10 @@ def test_mistakes_are_refused_in_one_line(lesson, folder, out, message):
         lambda taught: {"templates": taught.templates[..., 1:]},
         lambda taught: {"hidden_weight": taught.hidden_weight[1:]},
         lambda taught: {"bias": taught.bias * np.nan},
-        lambda taught: {"tolerances": taught.tolerances * 0},
+        lambda taught: {"usual_mismatches": taught.usual_mismatches * 0},
+        lambda taught: {"phases": taught.phases + 1},
+        lambda taught: {"seconds": taught.seconds * 1000},
+        lambda taught: {"template_actions": taught.template_actions + 1},
     ],
 )
 def test_a_damaged_taught_part_is_refused_by_name(model, tmp_path, damage):

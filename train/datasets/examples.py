@@ -15,8 +15,9 @@ from streamrec.backends.select import open_backend
 from streamrec.errors import InputError
 from streamrec.layouts import Floats
 from streamrec.model.file import Model
-from streamrec.model.spec import NONE, InputSpec
+from streamrec.model.spec import NONE, EventRule, InputSpec
 from streamrec.recognize.features import features
+from streamrec.teach.action import Action
 from streamrec.teach.example import Example
 from streamrec.teach.folder import read_examples
 from streamrec.teach.teacher import actions_of, check_teachable, event_rule
@@ -77,11 +78,7 @@ class ExamplesData(Data, frozen=True, tag="examples"):
             return _Windows(labels, np.concatenate(poses), np.concatenate(targets))
 
         def finish(model: Model, _: Path) -> tuple[Model, Metrics]:
-            # Without templates to match, a taught action must score higher, for longer.
-            events = {
-                action.label: msgspec.structs.replace(event_rule(action), start=0.9, hold_s=0.3)
-                for action in actions
-            }
+            events = {action.label: _rule(action) for action in actions}
             spec = msgspec.structs.replace(model.spec, events=events | start.spec.events)
             return replace(model, spec=spec), {"examples": len(kept), "held_out": len(held_out)}
 
@@ -103,6 +100,12 @@ class ExamplesData(Data, frozen=True, tag="examples"):
             for example in each[: int(len(each) * self.hold_out)]
         ]
         return [example for example in examples if example not in held_out], held_out
+
+
+def _rule(action: Action) -> EventRule:
+    """Without templates to match, a taught action must score higher, for longer."""
+    lag = np.median([p.example.telling(p.start, p.end) for p in action.performances])
+    return msgspec.structs.replace(event_rule(float(lag)), start=0.9, hold_s=0.3)
 
 
 def _warn(line: str) -> None:
