@@ -71,3 +71,16 @@ def test_turning_and_mirroring_keep_the_bodys_shape_and_handedness():
     }
     assert volumes == {round(np.linalg.det(body[5:8] - body[4]), 4) for body in (pose[0], mirror)}
     assert changed[:, 0, 0, 0].std() > 0.5
+
+
+def test_another_path_changes_where_the_body_goes_and_not_its_pose():
+    clip = swinging(7, 20, 1) + np.linspace(0, 2, 10)[:, None, None] * [1, 0, 0]
+    changed = windows([clip] * 64, np.random.default_rng(0), travel=0.5, veer=30)[..., :3]
+    assert changed[:, 0] == pytest.approx(np.repeat(clip[:1], 64, 0), abs=1e-5)
+    way = changed[:, -1] - changed[:, 0]
+    assert np.ptp(way, axis=1).max() < 1e-5
+    x, y, z = way[:, 0].T
+    lengths, turns = np.hypot(x, z), np.degrees(np.arctan2(z, x))
+    assert not y.any()
+    assert (lengths.min(), lengths.max()) == pytest.approx((1, 3), abs=0.1)
+    assert (turns.min(), turns.max()) == pytest.approx((-30, 30), abs=3)

@@ -33,6 +33,10 @@ class ClipData(Data, frozen=True):
     """The least share of a clip that a window covers."""
     uneven: bool = False
     """Frames are taken at random moments, not evenly."""
+    travel: Fraction = 0.0
+    """The largest change in how far the body moves over the floor."""
+    veer: Degrees = 0.0
+    """The largest turn of that path. The body keeps facing as it did."""
     rotate: tuple[Degrees, Degrees, Degrees] = (0.0, 0.0, 0.0)
     """The largest turn about x, y and z."""
     scale: Fraction = 0.0
@@ -135,6 +139,8 @@ class ClipSamples:
 
     def _augment(self, poses: Floats, rng: np.random.Generator) -> None:
         data, (count, bodies, _, joints, _) = self._data, poses.shape
+        if data.travel or data.veer:
+            poses[..., [0, 2]] += self._detours(poses, rng)
         angles = rng.uniform(-1, 1, (count, 3)) * data.rotate
         sizes = 1 + data.scale * rng.uniform(-1, 1, (count, 1, 1))
         sizes = sizes * (1 + data.squash * rng.uniform(-1, 1, (count, 1, 3)))
@@ -149,3 +155,13 @@ class ClipSamples:
         poses[:] = (poses.reshape(count, -1, 4) @ change.mT).reshape(poses.shape)
         if data.noise:
             poses[..., :3] += rng.normal(0, data.noise, (count, bodies, 1, joints, 3))
+
+    def _detours(self, poses: Floats, rng: np.random.Generator) -> Floats:
+        """(clips, 1, frames, 1, 2): shifts in x and z that give the first body another path."""
+        spine = poses[:, 0, :, self._clips.layout.joints.index("spine")]
+        places, seen = spine[..., 0] + 1j * spine[..., 2], spine[..., 3] > 0
+        path = seen * (places - np.take_along_axis(places, seen.argmax(1)[:, None], 1))
+        longer, turn = rng.uniform(-1, 1, (2, len(poses), 1))
+        change = (1 + self._data.travel * longer) * np.exp(1j * np.radians(self._data.veer) * turn)
+        shift = path * (change - 1)
+        return np.stack([shift.real, shift.imag], -1, dtype=np.float32)[:, None, :, None]
