@@ -69,8 +69,11 @@ def hide(windows: Floats, rng: Generator) -> Floats:
     below = np.choose(rng.choice(4, count, p=[0.1, 0.1, 0.14, 0.66]), [*cuts, np.full(count, 99)])
     above = np.where(rng.random(count) < 0.08, rng.uniform(0.1, 0.8, count), 99)
     aside = np.where(rng.random(count) < 0.1, rng.uniform(0.7, 2, count), 99)
+    # Legs come into view, or leave it, as someone walks past the camera.
+    drift = np.where(rng.random(count) < 0.25, rng.normal(0, 1, count), 0)
+    below = below[:, None] + drift[:, None] * np.linspace(-1, 0, windows.shape[1])
     height = y - shoulders[:, None, None]
-    hidden |= (height < -below[:, None, None]) | (height > above[:, None, None])
+    hidden |= (height < -np.maximum(below, 0.2)[..., None]) | (height > above[:, None, None])
     hidden |= x * rng.choice([-1, 1], (count, 1, 1)) > aside[:, None, None]
 
     left_is_far = z[..., 1] - z[..., 2]
@@ -86,6 +89,14 @@ def hide(windows: Floats, rng: Generator) -> Floats:
     hidden[..., ANKLES] |= far & (luck < 0.08)
     hidden |= rng.random((count, 1, 13)) + 0.03 * wander(rng, hidden.shape) < 0.005 * _SHAKINESS
     return np.where(hidden[..., None], np.float32(0), windows)
+
+
+def lowness(windows: Floats) -> Floats:
+    """(windows, frames): 0 for someone upright, and 1 for someone on the floor."""
+    height = windows[:, :, HEAD, 1] - windows[:, :, ANKLES, 1].mean(-1)
+    known = windows[:, :, [HEAD, *np.r_[ANKLES]], 3].min(-1) >= SEEN
+    low: Floats = np.clip(2.1 - height, 0, 1) * known
+    return low
 
 
 def wander(rng: Generator, shape: tuple[int, ...], frames_per_turn: int = 6) -> Floats:
@@ -194,12 +205,10 @@ def _glitched(windows: Floats, rng: Generator, errors: Floats) -> Floats:
     lag = _each(np.maximum(rng.uniform(-0.5, 0.5, count), 0))
     points[:, 1:] += lag * steady * (points[:, :-1] - points[:, 1:])
     # An estimator is at its worst on someone who is doubled up or lying.
-    height = points[:, :, HEAD, 1] - points[:, :, ANKLES, 1].mean(-1)
-    folded = np.clip(2.2 - height, 0, 1) * (windows[:, :, ANKLES, 3].min(-1) >= SEEN)
     garble = _each(np.maximum(rng.uniform(-0.12, 0.25, count), 0) * (0.4 + 0.6 * errors))
     wrong = rng.standard_normal((count, 1, 13, 3), np.float32) + wander(rng, points.shape, 5)
     wrong[..., 2] *= 2
-    points += garble * np.square(folded)[..., None, None] * _SHAKINESS[:, None] * wrong
+    points += garble * np.square(lowness(windows))[..., None, None] * _SHAKINESS[:, None] * wrong
     for i in np.flatnonzero(rng.random((2, count)) < 0.2 + 0.1 * errors) % count:
         start = rng.integers(frames)
         brief = slice(start, start + rng.integers(1, 5))

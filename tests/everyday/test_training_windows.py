@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamrec.augment import ANKLES, HEAD, KNEES, WRISTS, hide, refilm
+from streamrec.augment import ANKLES, ELBOWS, HEAD, KNEES, WRISTS, hide, refilm
 from streamrec.model.spec import InputSpec
 from streamrec.recognize.features import torso_length
 from streamrec.sources.files import read_motion
 from streamrec.train.everyday import gestures, postures
-from streamrec.train.everyday.breakdowns import garbled
+from streamrec.train.everyday.breakdowns import garbled, snapped
 from streamrec.train.everyday.marking import find
 from streamrec.train.everyday.puppet import Puppet, reach
 from streamrec.train.everyday.sets import marked
@@ -100,6 +100,20 @@ def test_garbling_changes_only_the_frames_that_it_is_asked_to():
     amount = np.repeat(np.float32([[0, 1]]), 16, 1)
     moved = np.abs(garbled(windows, amount, np.random.default_rng(0)) - windows).max((0, 2, 3))
     assert moved[:16].max() < 1e-5 < 0.2 < moved[16:].min()
+
+
+@given(seeds)
+def test_snapping_moves_only_the_limb_asked_for_and_keeps_its_bones(seed):
+    windows = np.repeat(performed(postures.rest).poses[None, :32], 8, 0)
+    left_arm = np.tile(np.float32([0.8, 0, 0, 0]), (8, 1))
+    out = snapped(windows, left_arm, np.random.default_rng(seed))
+    moved = np.abs(out - windows).max((0, 1, 3)) > 0.01
+    assert np.flatnonzero(moved).tolist() == [ELBOWS.start, WRISTS.start]
+    before, after = (
+        np.linalg.norm((w[:, :, WRISTS] - w[:, :, ELBOWS])[..., :3], axis=-1)
+        for w in (windows, out)
+    )
+    assert after == pytest.approx(before, abs=1e-3)
 
 
 @given(seeds, st.floats(1e-2, 1e3))

@@ -7,9 +7,11 @@ Windows are `BODY_13`, (windows, frames, 13, 4), in torso lengths.
 import numpy as np
 from numpy.random import Generator
 
-from streamrec.augment import ANKLES, HEAD, rotation, wander
+from streamrec.augment import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS, rotation, wander
 from streamrec.layouts import Floats
 from streamrec.skeleton import SEEN
+
+_LIMBS = np.c_[np.r_[SHOULDERS, HIPS], np.r_[ELBOWS, KNEES], np.r_[WRISTS, ANKLES]]
 
 
 def garbled(windows: Floats, amount: Floats, rng: Generator) -> Floats:
@@ -30,9 +32,30 @@ def garbled(windows: Floats, amount: Floats, rng: Generator) -> Floats:
     return np.concatenate([points, windows[..., 3:]], -1, dtype=np.float32)
 
 
-def lowness(windows: Floats) -> Floats:
-    """(windows, frames): 0 for someone upright, and 1 for someone on the floor."""
-    height = windows[:, :, HEAD, 1] - windows[:, :, ANKLES, 1].mean(-1)
-    known = windows[:, :, [HEAD, *np.r_[ANKLES]], 3].min(-1) >= SEEN
-    low: Floats = np.clip(2 - height, 0, 1) * known
-    return low
+def snapped(windows: Floats, amount: Floats, rng: Generator) -> Floats:
+    """Limbs that snap to wrong places and back, as when cloth or furniture passes for them.
+
+    `amount` (windows, 4) is for the left and right arm, then the legs, in lengths of a bone.
+    """
+    count, frames = windows.shape[:2]
+    spell = (rng.random((count, frames, 4)) < rng.uniform(0.1, 0.6, (count, 1, 4))).cumsum(1)
+    wrong = rng.random((count, frames + 1, 4)) < rng.uniform(0.25, 0.8, (count, 1, 4))
+    errors = rng.standard_normal((count, frames + 1, 4, 2, 3), np.float32)
+    # A leg is mostly lost to something higher up, and to the same thing each time.
+    errors[:, :, 2:] *= 0.4
+    errors[:, :, 2:, 0] += rng.normal([0, 0.7, 0], [0.8, 0.4, 0.8], (count, 1, 2, 3))
+    errors *= (wrong * amount[:, None])[..., None, None]
+    errors = np.take_along_axis(errors, spell[..., None, None], 1)
+    # Frames fall between the sensor's own.
+    errors[:, 1:] += rng.uniform(0, 0.5, (count, 1, 1, 1, 1)) * (errors[:, :-1] - errors[:, 1:])
+    errors[..., 2] *= windows[..., 2:3].any((1, 2), keepdims=True)
+
+    limbs = windows[:, :, _LIMBS]
+    bones = np.diff(limbs[..., :3], axis=3)
+    lengths = np.linalg.norm(bones, axis=-1, keepdims=True)
+    bent = bones + lengths * errors
+    bent *= lengths / (np.linalg.norm(bent, axis=-1, keepdims=True) + 1e-6)
+    whole = (limbs[..., 3:] >= SEEN).all(3, keepdims=True)
+    out = windows.copy()
+    out[:, :, _LIMBS[:, 1:], :3] += whole * (bent - bones).cumsum(3)
+    return out

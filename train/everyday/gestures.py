@@ -84,6 +84,8 @@ def wave_widely(p: Puppet) -> None:
     outward, beat, start = p.u(55, 95), p.u(0.35, 0.8), p.t
     low = direction(p.u(60, 115) + np.array([0, p.u(0, 35)]), outward)
     high = direction([p.u(125, 175), p.u(175, 245)], [outward, 90])
+    if p.chance(0.3):
+        high = direction([p.u(95, 130), p.u(195, 240)], [p.u(25, 70), 90])  # before the face
     high[:, 2] += p.u(0, 0.6) * np.array([p.u(0, 1), 1])
     p.to(p.u(0.3, 0.6), arms=using(low))
     known = p.t + 0.8 * beat
@@ -132,7 +134,7 @@ def throw(p: Puppet) -> None:
     elbow = direction(p.u(15, 80) + 55 * force, p.u(10, 100))
     wound = np.stack([elbow, direction(p.u(150, 210) + 40 * force, p.u(0, 30))])
     p.to(p.u(0.25, 0.9), arms=using(wound), twist=force * p.u(5, 50), lean=force * p.u(-12, 0))
-    p.to(max(p.u(-0.3, 0.3), 0.01))
+    p.to(max(p.u(-0.6, 0.9), 0.01))
     release = reach((p.u(-0.1, 0.3), p.u(0, 0.45) + 0.35 * force, p.u(0.5, 0.9)))
     p.to(p.u(0.08, 0.3), arms=using(release), twist=0)
     low = p.u(-0.95, 0.05)
@@ -141,6 +143,19 @@ def throw(p: Puppet) -> None:
     p.to(p.u(0.1, 0.28), arms=using(through), **follow)
     p.mark("throw", start, p.t - 0.05)
     _end(p.to(p.u(0.05, 0.3)).to(0.5, twist=0, lean=0, arms=rest), rest)
+
+
+def toss(p: Puppet) -> None:
+    """A ball of paper or a dart: the forearm alone flicks forward from beside the head."""
+    rest, using = _begin(p)
+    start, raised, outward = p.t, p.u(15, 75), p.u(10, 80)
+    wound = direction([raised, p.u(155, 205)], [outward, p.u(-10, 25)])
+    p.to(p.u(0.3, 0.8), arms=using(wound)).to(p.u(0.02, 0.9))
+    thrown = direction([raised + p.u(0, 25), p.u(70, 105)], [0.6 * outward, p.u(-10, 30)])
+    p.to(p.u(0.1, 0.22), arms=using(thrown), twist=p.u(-12, 0))
+    p.to(p.u(0.15, 0.4), arms=using(direction([p.u(5, 35), p.u(15, 60)], p.u(0, 40))))
+    p.mark("throw", start, p.t - 0.1)
+    _end(p.to(0.3, twist=0), rest)
 
 
 def fidget(p: Puppet) -> None:
@@ -153,6 +168,18 @@ def fidget(p: Puppet) -> None:
         busy = p.u(0, 0.1)
         for _ in range(p.rng.integers(1, 6)):
             p.to(p.u(0.15, 0.6), arms=arms + busy * p.rng.normal(0, 1, arms.shape) * [[0.3], [1]])
+
+
+def handle(p: Puppet) -> None:
+    """Buttons, a cap or a phone: the hands meet and part, but never twice running."""
+    rest, _ = _begin(p)
+    for _ in range(2):
+        together = np.array([p.u(-0.3, -0.15), p.u(-0.8, 0.15), p.u(0.25, 0.7)])
+        p.to(p.u(0.3, 0.9), arms=reach(together))
+        for _ in range(p.rng.integers(1, 7)):
+            together += p.rng.normal(0, [0.01, 0.08, 0.04])
+            p.to(p.u(0.15, 0.5), arms=[_near(p, together, 0.03) for _ in range(2)])
+        p.to(p.u(0.3, 0.9), arms=[_any_arm(p), rest[1]]).to(p.u(0.6, 1.2))
 
 
 def talk(p: Puppet) -> None:
@@ -187,7 +214,7 @@ def push_and_pull(p: Puppet) -> None:
 
 def chores(p: Puppet) -> None:
     """Dressing, tidying, washing: both arms go anywhere, with no rhythm, and the trunk follows."""
-    pace = p.u(0.45, 1)
+    pace = p.u(0.3, 1)
     while p.t < 8:
         anywhere = [reach(p.u([-0.4, -1, -0.4], [0.8, 0.6, 0.8]), p.u(0, 1.5)) for _ in range(2)]
         arms = np.where(p.rng.random((2, 1, 1)) < 0.55, np.stack(anywhere), any_arms(p))
@@ -214,5 +241,13 @@ def lift_weights(p: Puppet) -> None:
         p.to(p.u(0.02, 0.5))
 
 
-ACTIONS: Scripts = {wave: 3, wave_widely: 1, clap: 2, punch: 1, throw: 2}
-IDLE: Scripts = {fidget: 4, talk: 1, point: 2, push_and_pull: 1, chores: 2, lift_weights: 2}
+ACTIONS: Scripts = {wave: 3, wave_widely: 1, clap: 2, punch: 1, throw: 2, toss: 1}
+IDLE: Scripts = {
+    fidget: 4,
+    handle: 2,
+    talk: 1,
+    point: 2,
+    push_and_pull: 2,
+    chores: 3,
+    lift_weights: 2,
+}

@@ -252,6 +252,27 @@ def exercise(p: Puppet) -> None:
         p.to(beat, **pairs[kind][1]).to(beat, **pairs[kind][0])
 
 
+def on_apparatus(p: Puppet) -> None:
+    """Pull-ups, dips and pedalling, with the feet off the floor."""
+    wide, beat = p.u(20, 90), p.u(0.7, 1.6)
+    hanging: Pose = {"thigh": _two(p, -5, 25), "shin": _two(p, -80, 0), "shift": 0}
+    bar = [direction([p.u(150, 172), 178], wide), direction([p.u(25, 70), 170], wide)]
+    rails = [direction([8, 3], 90), direction([p.u(-80, -55), 5], -15)]
+    saddle: Pose = {"lean": p.u(5, 45), "arms": direction([p.u(45, 85), p.u(70, 100)], 8)}
+    thighs, shins = np.array([p.u(65, 85), p.u(20, 35)]), np.array([p.u(-40, -25), p.u(-12, 0)])
+    pedals: list[Pose] = [saddle | {"thigh": thighs[::i], "shin": shins[::i]} for i in (1, -1)]
+    ways: list[tuple[float, Pose, Pose]] = [
+        (beat, hanging | {"arms": bar[0]}, {"arms": bar[1], "shift": (0, p.u(0.6, 1), 0)}),
+        (beat, hanging | {"arms": rails[0]}, {"arms": rails[1], "shift": (0, -p.u(0.3, 0.5), 0)}),
+        (p.u(0.3, 0.6), pedals[0], pedals[1]),
+    ]
+    beat, first, second = ways[p.rng.integers(len(ways))]
+    p.on_floor = False
+    p.to(0, **first)
+    while p.t < 7:
+        p.to(beat, **second).to(beat, **first)
+
+
 POSTURES: Scripts = {
     squat: 5,
     sit_and_stand: 4,
@@ -263,4 +284,5 @@ POSTURES: Scripts = {
     lie: 1,
     get_down: 1,
     exercise: 2,
+    on_apparatus: 1,
 }

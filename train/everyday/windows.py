@@ -8,14 +8,14 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from streamrec.augment import KNEES, WRISTS, hide, refilm
+from streamrec.augment import KNEES, WRISTS, hide, lowness, refilm
 from streamrec.layouts import Floats
 from streamrec.model.spec import InputSpec
 from streamrec.recognize.window import resample, window_offsets
 from streamrec.skeleton import SEEN, Seconds
 
 from ..samples import Indices
-from .breakdowns import garbled, lowness
+from .breakdowns import garbled, snapped
 from .takes import ARM_ACTIONS, LABELS, REPEATED, UNSURE, Span, Take
 
 
@@ -124,6 +124,10 @@ class StreamWindows:
         unsure = (rng.random((count, 1)) < 0.3) & ~self._filmed[owners, None]
         breakdown = lowness(windows) * unsure * rng.random((count, 1))
 
+        # Only PRECOG's blows have such faults of their own, so they would come to mean a blow.
+        snaps = (rng.random(count) < np.where(targets == 0, 0.2, 0.12)) & ~self._filmed[owners]
+        windows[snaps] = snapped(windows[snaps], _snap_amounts(targets[snaps], rng), rng)
+
         # An action that cannot be seen must not be taught.
         cropped = hide(windows, rng)
         in_sight = (cropped[:, -10:, :, 3] >= SEEN).sum(-1).mean(1) >= _FEWEST_JOINTS
@@ -169,6 +173,18 @@ class StreamWindows:
         totals = np.bincount(self._targets, weights, len(LABELS))
         balanced: Seconds = weights * shares[self._targets] / totals[self._targets]
         return balanced
+
+
+def _snap_amounts(targets: Indices, rng: Generator) -> Floats:
+    """For `snapped`. The limbs that act keep most of their movement."""
+    arms_act = np.isin(targets, [*_ARM_TARGETS, LABELS.index("jumping_jacks")])
+    legs_act = (targets != 0) & ~np.isin(targets, _ARM_TARGETS)
+    most = np.where(np.stack([arms_act, arms_act, legs_act, legs_act], 1), 0.25, 1)
+    chosen = rng.random(most.shape) < [0.6, 0.6, 0.25, 0.25]
+    amounts: Floats = (
+        most * chosen * rng.uniform([0.15, 0.15, 0.4, 0.4], [0.9, 0.9, 1.3, 1.3], most.shape)
+    ).astype(np.float32)
+    return amounts
 
 
 def _shows(windows: Floats, targets: Indices) -> NDArray[np.bool_]:
