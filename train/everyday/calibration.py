@@ -17,14 +17,26 @@ from .takes import ARM_ACTIONS, REPEATED
 from .windows import StreamWindows
 
 _BATCH = 256
-_STARTS = np.arange(0.75, 0.91, 0.05).round(2)
+_STARTS = np.arange(0.6, 0.91, 0.05).round(2)
 _FALSE_SHARE = 0.001
 """A label starts at the lowest score that at most this share of windows reach, in takes without
 that action."""
-_HOLDS_S = {"clap": 0.26, "kick": 0.26, "punch": 0.32, "run": 0.32, "jumping_jacks": 0.45}
-"""These are what a sensor's glitches look like, so they must last longer than the rest's 0.19 s."""
-_GLITCH_START = 0.85
-"""They also start no lower than this, since the validation people show few glitches."""
+_LEAST_STARTS = {"bend": 0.6, **dict.fromkeys(["clap", "kick", "run", "jumping_jacks"], 0.85)}
+"""But no lower than this, or 0.75. Scores flicker on a body that is doubled up, and the
+validation people show few of the glitches that look like the other four."""
+_HOLDS_S = {
+    # A sensor's glitches look like these.
+    "clap": 0.26,
+    "kick": 0.26,
+    "punch": 0.32,
+    "run": 0.32,
+    "jumping_jacks": 0.45,
+    # A bend passes through these, on the way down or up.
+    "squat": 0.32,
+    "sit_down": 0.32,
+    "stand_up": 0.45,
+}
+"""The rest must last 0.19 s."""
 _LAGS_S = {"squat": 1.2, "sit_down": 1.2, "stand_up": 0.7, "bend": 0.7, "throw": 0.8, "fall": 1.0}
 """How far into these actions their label is first taught. For the rest it is about 0.5 s."""
 
@@ -59,7 +71,7 @@ def calibrated(model: Model, validation: StreamWindows) -> Model:
 
 def _rule(label: str, scores_when_absent: Floats) -> EventRule:
     least = float(np.quantile(scores_when_absent, 1 - _FALSE_SHARE))
-    safe = _STARTS[max(least, _GLITCH_START * (label in _HOLDS_S)) <= _STARTS]
+    safe = _STARTS[max(least, _LEAST_STARTS.get(label, 0.75)) <= _STARTS]
     return EventRule(
         start=float(safe.min(initial=_STARTS[-1])),
         hold_s=_HOLDS_S.get(label, 0.19),
