@@ -90,12 +90,6 @@ class Taught:
         out[:, self.labels] += shares[:, 1:] + extra
         return out
 
-    def strength(self, action: int, windows: Floats) -> Floats:
-        """(windows, moments): the mean log-odds of an action's phases, if it ends at a moment."""
-        paths = Paths(windows)
-        logits = self._logits(paths.moments(_STRIDE))
-        return np.stack([self._chained(action, paths[i], each) for i, each in enumerate(logits)])
-
     def fits(self, labels: int) -> bool:
         """Whether arrays from a file give sound scores for so many labels."""
         actions = len(self.labels)
@@ -113,7 +107,6 @@ class Taught:
         window = np.ones((1, self.FRAMES, len(BODY_13.joints), 4), np.float32)
         course = Paths(window).course()
         for action in range(actions):
-            self.strength(action, window)
             self._mismatch(action, course)
         return self.rescored(np.ones((1, labels), np.float32), window, 0).shape == (1, labels)
 

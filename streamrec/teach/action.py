@@ -14,14 +14,14 @@ from streamrec.model.taught import LONGEST_S, MOST_PHASES
 from streamrec.pace import STEP_RATE
 from streamrec.teach.example import Example
 
-MOST_PERFORMANCES = 8
+_MOST_PERFORMANCES = 8
 """Of one action, that become templates."""
 _PHASE_S, _FEWEST_PHASES = 0.5, 3
 _SHORTEST_S, _REPEATED_S = 0.2, 1.6
 """A movement that is repeated is named after this long."""
 _ODD = 4
 """A performance this many times longer or shorter than usual is something else."""
-_LEAST_MISMATCH, _WORST_MISMATCH = 0.5, 2.0
+LEAST_MISMATCH, _WORST_MISMATCH = 0.5, 2.0
 """One teacher's takes are far more alike than two people are."""
 _POINTS = round(LONGEST_S * STEP_RATE) // TEMPLATE_STRIDE + 1
 _MARGIN, _COURSE = 20, 160
@@ -69,7 +69,7 @@ class Action:
     def __init__(self, label: str, examples: Sequence[Example]) -> None:
         self.label = label
         self.performances = _performances(label, examples)
-        self._chosen = self.performances[:MOST_PERFORMANCES]
+        self._chosen = self.performances[:_MOST_PERFORMANCES]
         self.repeats = 2 * sum(p.repeats for p in self._chosen) > len(self._chosen)
         self._longest = _REPEATED_S if self.repeats else LONGEST_S
         self.whole_s = float(np.median([p.seconds for p in self.performances]))
@@ -95,7 +95,7 @@ class Action:
         kept = ~np.isin(owners, list(left_out))
         usable = (owners[:, None] != owners) & kept & kept[:, None]
         each = [row[u].min() for row, u in zip(self._among_own, usable, strict=True) if u.any()]
-        return float(np.clip(np.median(each or [0]), _LEAST_MISMATCH, _WORST_MISMATCH))
+        return float(np.clip(np.median(each or [0]), LEAST_MISMATCH, _WORST_MISMATCH))
 
     def templates(self, sided: bool, left_out: set[int]) -> Floats:
         """(templates, 2 sides, points, numbers): each onset, and a repeated action's middle."""

@@ -17,7 +17,7 @@ from streamrec.model.taught import Taught
 from streamrec.recognize.recognizer import Recognizer
 from streamrec.recognize.results import Event
 from streamrec.sources.solo import solo_frames
-from streamrec.teach.action import MOST_PERFORMANCES, Action
+from streamrec.teach.action import LEAST_MISMATCH, Action
 from streamrec.teach.example import Example, pack_examples, unpack_examples
 from streamrec.teach.fit import FOLDS, fit
 from streamrec.teach.moments import MomentMaker
@@ -26,8 +26,7 @@ from streamrec.teach.windows import NOBODY, Indices
 
 MAX_ACTIONS = 50
 _BATCH, _BATCHES = 250, 30
-_THRESHOLD, _CLEAR, _ADAPTING, _LOWEST = 4.6, 7.0, 0.3, 2.5
-"""In log-odds: the threshold for examples of this strength, and how closely it follows theirs."""
+_THRESHOLD, _ALONE, _LENIENCE, _LOWEST = 4.35, 0.6, 2.0, 2.8
 _NAMED_AT = 0.85
 """The share of a performance after which its score usually rises."""
 _NEVER = -1e4
@@ -67,31 +66,29 @@ def teach(
     model = _with_labels(base, actions, only)
     places = np.array([model.spec.labels.index(action.label) for action in actions])
 
-    def part(chosen: slice, left_out: set[int]) -> Taught:
+    def using(chosen: slice, left_out: set[int]) -> Model:
         templates = [a.templates(side, left_out) for a, side in zip(actions, sided, strict=True)]
-        return Taught(
+        usual = np.array([action.usual_mismatch(left_out) for action in actions], np.float32)
+        taught = Taught(
             places,
             np.array([action.phases for action in actions]),
             np.array([action.seconds for action in actions], np.float32),
             *networks.mean(chosen),
-            np.zeros(len(actions), np.float32),
+            _thresholds(usual),
             np.concatenate(templates),
             np.repeat(np.arange(len(actions)), [len(each) for each in templates]),
-            np.array([action.usual_mismatch(left_out) for action in actions], np.float32),
+            usual,
         )
+        return replace(model, taught=taught)
 
-    held_out = [set(np.flatnonzero(folds == fold).tolist()) for fold in range(FOLDS)]
-    parts = [part(slice(fold, fold + 1), left_out) for fold, left_out in enumerate(held_out)]
-    thresholds = _thresholds(actions, parts, folds)
     backend, raised = open_backend(base, "onnx"), {}
-    for taught, left_out in zip(parts, held_out, strict=True):
-        tried = replace(model, taught=replace(taught, thresholds=thresholds))
-        recognizer = Recognizer(tried, backend)
-        for i in left_out:
+    for fold in range(FOLDS):
+        held_out = set(np.flatnonzero(folds == fold).tolist())
+        recognizer = Recognizer(using(slice(fold, fold + 1), held_out), backend)
+        for i in held_out:
             raised[i] = _raised(recognizer, examples[i]) & {action.label for action in actions}
     outcomes = [Outcome(example, raised.get(i)) for i, example in enumerate(examples)]
-    taught = replace(part(slice(None), set()), thresholds=thresholds)
-    return replace(model, taught=taught, examples=pack_examples(examples)), outcomes
+    return replace(using(slice(None), set()), examples=pack_examples(examples)), outcomes
 
 
 def actions_of(examples: Sequence[Example]) -> list[Action]:
@@ -105,16 +102,14 @@ def event_rule(lag_s: float) -> EventRule:
     return EventRule(start=0.5, hold_s=0.05, end=0.2, release_s=0.5, lag_s=round(lag_s, 2))
 
 
-def _thresholds(actions: Sequence[Action], parts: Sequence[Taught], folds: Indices) -> Floats:
-    """Lower for an action that is hard to see, even in its own examples once they are held out."""
-    usual = []
-    for i, action in enumerate(actions):
-        strengths = [
-            parts[folds[p.owner]].strength(i, p.poses(p.start)[None]).max()
-            for p in action.performances[:MOST_PERFORMANCES]
-        ]
-        usual.append(np.median(strengths))
-    return np.maximum(_THRESHOLD + _ADAPTING * (np.array(usual, np.float32) - _CLEAR), _LOWEST)
+def _thresholds(usual_mismatches: Floats) -> Floats:
+    """In log-odds. Where the examples differ much, other people's performances will too.
+
+    With few actions, no rival claims the movements that are only similar.
+    """
+    strictest = _THRESHOLD + _ALONE / len(usual_mismatches)
+    lowered = strictest - _LENIENCE * (usual_mismatches - LEAST_MISMATCH)
+    return np.maximum(lowered, np.float32(_LOWEST))
 
 
 def _folds(examples: Sequence[Example]) -> Indices:

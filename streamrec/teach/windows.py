@@ -22,6 +22,8 @@ _ARMS = slice(ELBOWS.start, WRISTS.stop)
 _KINDS = 0.35, 0.1, 0.2, 0.35
 """The shares of actions, rests, grafts and other movements."""
 _TURN = 50
+_SHOWN = 0.1
+"""The share of an action's movement that a crop must leave. Hands at rest are often cut off."""
 _LINGER_S, _OVER_S = 0.35, 1.2
 """After its end an action keeps its label for this long, and has lost it after this long."""
 
@@ -73,10 +75,10 @@ class WindowMaker:
     def _refilmed(self, poses: Floats, targets: Indices, rng: Generator) -> Floats:
         mirrors, count = np.where(self._sided[targets], 0, 0.5), len(poses)
         poses = refilm(_restyled(poses, rng), rng, _TURN, rng.random(count) < 0.5, mirrors)
-        cropped = hide(poses, rng)
+        cropped = _waist_up(hide(poses, rng), rng)
         # An action that cannot be seen must not be taught.
-        fair = (targets == 0) | (_movement(cropped) > 0.8 * _movement(poses))
-        fair &= rng.random(count) < 0.5
+        fair = (targets == 0) | (_movement(cropped) > _SHOWN * _movement(poses))
+        fair &= rng.random(count) < 0.7
         poses[fair] = cropped[fair]
         return poses
 
@@ -181,10 +183,19 @@ def _restyled(poses: Floats, rng: Generator) -> Floats:
     return poses
 
 
+def _waist_up(poses: Floats, rng: Generator) -> Floats:
+    """Whoever is taught standing may later sit at a desk."""
+    count, shoulders = len(poses), poses[:, :, SHOULDERS]
+    height = shoulders[..., 1].sum((1, 2)) / np.maximum((shoulders[..., 3] > 0).sum((1, 2)), 1)
+    below = np.where(rng.random(count) < 0.2, rng.uniform(0.5, 1.2, count), np.inf)
+    poses[poses[..., 1] < (height - below)[:, None, None]] = 0
+    return poses
+
+
 def _movement(poses: Floats) -> Floats:
     """How far the wrists and ankles go in each window, where they are seen."""
-    recent = poses[:, -40::4]
-    ends = recent[:, :, [5, 6, 11, 12]] - recent[:, :, :1] * [1, 1, 1, 0]
+    sparse = poses[:, ::4]
+    ends = sparse[:, :, [5, 6, 11, 12]] - sparse[:, :, :1] * [1, 1, 1, 0]
     seen = ends[:, 1:, :, 3] * ends[:, :-1, :, 3] > 0
     moved: Floats = (np.square(np.diff(ends[..., :3], axis=1)).sum(-1) * seen).sum((1, 2))
     return moved
