@@ -19,7 +19,7 @@ def watch(
     backend: str = "auto",
     people: int = 1,
     pose_model: str | os.PathLike[str] | None = None,
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """The predictions and events of one file that `replay` reads, or of a camera.
 
     A camera is an index, a device path or a URL. A file is read as fast as it can be, with no

@@ -111,7 +111,7 @@ def wander(rng: Generator, shape: tuple[int, ...], frames_per_turn: int = 6) -> 
 
 def rotation(axis: int, degrees: ArrayLike) -> Floats:
     """Matrices (..., 3, 3) that turn row vectors about x, y or z, by the right-hand rule."""
-    angle = np.radians(degrees)
+    angle = np.radians(np.asarray(degrees))
     matrix = np.zeros((*np.shape(angle), 3, 3), np.float32)
     first, second = (axis + 1) % 3, (axis + 2) % 3
     matrix[..., axis, axis] = 1
@@ -174,7 +174,7 @@ def _moving_camera(points: Floats, rng: Generator) -> Floats:
     count, frames = points.shape[:2]
     ramp = np.linspace(-0.5, 0.5, frames, dtype=np.float32)[:, None, None]
     follows = _each(rng.random(count) < 0.15) * np.array([1, 0, 0], np.float32)
-    out = points - follows * _pair_middle(points, HIPS)
+    out: Floats = points - follows * _pair_middle(points, HIPS)
     shake = _each(np.where(rng.random(count) < 0.2, rng.uniform(0, 0.12, count), 0))
     out += shake * wander(rng, (count, frames, 1, 3), 10)
     out *= 1 + ramp * _each(rng.normal(0, 0.25, count) * (rng.random(count) < 0.08))

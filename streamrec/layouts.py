@@ -151,4 +151,5 @@ def convert(poses: Floats, source: Layout, target: Layout) -> Floats:
     if source is target:
         return poses
     mix, signs = _conversion(source, target)
-    return (mix @ poses) * signs
+    converted: Floats = (mix @ poses) * signs
+    return converted

@@ -39,7 +39,7 @@ class Frame:
         joints: ArrayLike,
         confidence: ArrayLike | None = None,
         ids: Sequence[int] | None = None,
-    ) -> "Frame":
+    ) -> Frame:
         """Joints are (people, joints, 3) or one person's (joints, 3); a 2D layout takes 2 columns.
 
         A joint that is NaN, absurdly far away or exactly zero gets confidence 0.

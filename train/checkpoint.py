@@ -81,5 +81,5 @@ def _read(path: Path) -> tuple[State, State]:
             if (version := saved["format"]) != FORMAT:
                 raise InputError(f"{path}: format {version} needs a later streamrec: upgrade")
             return saved["run"], saved["state"]
-        except (OSError, EOFError, LookupError, RuntimeError, TypeError, pickle.UnpicklingError):
+        except OSError, EOFError, LookupError, RuntimeError, TypeError, pickle.UnpicklingError:
             raise InputError(f"{path}: not a whole checkpoint: {_ADVICE}") from None

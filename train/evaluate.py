@@ -94,7 +94,7 @@ def _clip_data(model: Model) -> ClipData | None:
     """The clips that the model was trained on. Any other split would test it on some of them."""
     try:
         data = msgspec.convert(model.spec.provenance["recipe"]["data"], AnyData)
-    except (KeyError, TypeError, msgspec.ValidationError):
+    except KeyError, TypeError, msgspec.ValidationError:
         return None
     return data if isinstance(data, ClipData) else None
 

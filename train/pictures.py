@@ -29,7 +29,7 @@ def draw_confusion(truth: Indices, predicted: Indices, labels: Sequence[str], pa
     title = f"{counts.trace()} of {len(truth)} clips right"
     axes.set(xlabel="predicted", ylabel="true", title=title)
     if len(labels) <= _NUMBERED_CLASSES:
-        for row, column in np.argwhere(counts):
+        for row, column in np.argwhere(counts).tolist():
             colour = "white" if shares[row, column] > 0.5 else "black"
             axes.text(column, row, counts[row, column], ha="center", va="center", color=colour)
     figure.savefig(path)
@@ -46,7 +46,7 @@ def draw_tsne(embeddings: Floats, truth: Indices, labels: Sequence[str], path: P
         points = tsne.fit_transform(embeddings[shown])
     figure = Figure((9, 7), layout="constrained")
     axes = figure.subplots()
-    for label in classes:
+    for label in classes.tolist():
         x, y = points[truth[shown] == label].T
         axes.scatter(x, y, s=14, label=labels[label])
     axes.set(xticks=[], yticks=[], title=f"t-SNE of the embeddings of {len(shown)} test clips")

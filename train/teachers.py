@@ -19,7 +19,7 @@ class Teachers(nn.Module):
         super().__init__()
         self.members = nn.ModuleList(_frozen(path, student) for path in paths)
 
-    def train(self, mode: bool = True) -> "Teachers":
+    def train(self, mode: bool = True) -> Teachers:
         return super().train(False)
 
     @torch.no_grad()

@@ -5,7 +5,6 @@ import hashlib
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import platformdirs
 
@@ -13,14 +12,12 @@ _FORMAT = 1
 """A file is the SHA-256 of the engine, then the engine."""
 _DIGEST = 32
 
-Engine = TypeVar("Engine")
-
 
 def engine_folder() -> Path:
     return platformdirs.user_cache_path("streamrec") / "engines"
 
 
-def cached_engine(
+def cached_engine[Engine](
     key: str, build: Callable[[], bytes], load: Callable[[bytes], Engine | None]
 ) -> Engine | None:
     """The engine stored under `key`. One that is missing, damaged or refused is built anew."""

@@ -1,7 +1,5 @@
 """Choosing a back end by name. Nothing heavy is imported until it is known to be of use."""
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import logging

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from time import perf_counter, process_time
-from typing import TypeVar
 
 import numpy as np
 from msgspec import Struct
@@ -12,8 +11,6 @@ _ROUNDS = 10
 
 cpu_clock = perf_counter if sys.platform == "win32" else process_time
 """Processor time, which other programs distort less. Windows counts it too coarsely."""
-
-Name = TypeVar("Name")
 
 
 class Measure(Struct, frozen=True):
@@ -25,18 +22,18 @@ class Measure(Struct, frozen=True):
     samples: int
 
     @classmethod
-    def of(cls, samples: Sequence[float], unit: str = "ms", block: int = 1) -> "Measure":
+    def of(cls, samples: Sequence[float], unit: str = "ms", block: int = 1) -> Measure:
         """With `block`, the median is of means of so many samples, lest it miss periodic work."""
         values = np.asarray(samples, float)
         block = min(block, len(values))
         means = values[: len(values) // block * block].reshape(-1, block).mean(1)
         return cls(float(np.median(means)), float(np.percentile(values, 99)), unit, len(values))
 
-    def per(self, count: float) -> "Measure":
+    def per(self, count: float) -> Measure:
         return Measure(self.median / count, self.p99 / count, self.unit, self.samples)
 
 
-def race(
+def race[Name](
     calls: Mapping[Name, Callable[[], object]],
     seconds: float,
     clock: Callable[[], float] = cpu_clock,

@@ -30,10 +30,10 @@ class View(NamedTuple):
     size: float = 1.0
 
     @classmethod
-    def around(cls, x: float, y: float, size: float) -> "View":
+    def around(cls, x: float, y: float, size: float) -> View:
         return cls(min(max(x - size / 2, 0), 1 - size), min(max(y - size / 2, 0), 1 - size), size)
 
-    def widened(self) -> "View":
+    def widened(self) -> View:
         size = self.size * _WIDENING
         if size >= 1:
             return View()
@@ -124,7 +124,7 @@ def _open(pose_model: Path, to_find: float, to_keep: float) -> Any:
     )
     try:
         return vision.PoseLandmarker.create_from_options(options)
-    except (FileNotFoundError, RuntimeError, ValueError):
+    except FileNotFoundError, RuntimeError, ValueError:
         raise InputError(f"{pose_model}: not a MediaPipe pose landmarker (.task file)") from None
     except OSError as error:  # MediaPipe loads its native library on first use.
         raise SetupError(NO_MEDIAPIPE.format(error)) from None

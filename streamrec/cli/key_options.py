@@ -35,7 +35,7 @@ server_key_option = click.option(
 
 def load_keys(
     key: Path | None, allow: Sequence[Path] = (), server_key: Sequence[Path] = (), servers: int = 0
-) -> tuple["Keys | None", list["Keys | None"]]:
+) -> tuple[Keys | None, list[Keys | None]]:
     """The keys to publish with, and those to connect with to each of so many `servers`."""
     from streamrec.wire.keys import Keys
 

@@ -52,7 +52,7 @@ def listen_command(
         _print_all(subscriber, as_json)
 
 
-def _print_all(subscriber: "Subscriber", as_json: bool) -> None:
+def _print_all(subscriber: Subscriber, as_json: bool) -> None:
     import msgspec
 
     from streamrec.view.words import message_line
@@ -69,7 +69,7 @@ def _print_all(subscriber: "Subscriber", as_json: bool) -> None:
         if as_json and delivery.payload is not None:
             try:
                 out.write([msgspec.json.format(delivery.payload, indent=-1)])
-            except (msgspec.DecodeError, RecursionError):
+            except msgspec.DecodeError, RecursionError:
                 click.echo("streamrec: skipped a message that is not JSON", err=True)
         elif delivery.body:
             out.write([message_line(delivery.body).encode()])

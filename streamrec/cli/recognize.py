@@ -5,7 +5,7 @@ import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -24,13 +24,12 @@ if TYPE_CHECKING:
     from streamrec.run.plans import Plan
     from streamrec.wire.keys import Keys
 
-_F = TypeVar("_F", bound=Callable[..., None])
 _PATH = click.Path(path_type=Path, readable=False)
 _SPEEDS = (0.01, 10_000)
 
 
-def _options(*options: Callable[[Any], Any]) -> Callable[[_F], _F]:
-    def decorate(command: _F) -> _F:
+def _options[F: Callable[..., None]](*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
         for option in reversed(options):
             command = option(command)
         return command
@@ -161,7 +160,7 @@ def _pace(speed: float | None, fast: bool) -> float | None:
     return speed
 
 
-def _launch(plan: "Plan", keys: "Keys | None", options: dict[str, Any]) -> None:
+def _launch(plan: Plan, keys: Keys | None, options: dict[str, Any]) -> None:
     # Until the loop takes the signals over, this ends a download's child process too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     from streamrec.run.launch import Settings, launch

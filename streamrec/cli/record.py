@@ -88,7 +88,7 @@ def record_command(
     click.echo(f"Record another action, or run: {teach}")
 
 
-def _shown(items: "Iterator[Arrival | Change]", views: "Views") -> "Iterator[Arrival | Change]":
+def _shown(items: Iterator[Arrival | Change], views: Views) -> Iterator[Arrival | Change]:
     from streamrec.run.items import Arrival
 
     for item in items:

@@ -30,7 +30,7 @@ def to_network(spec: ModelSpec, weights: bytes) -> STG:
     network = build_network(spec)
     try:
         network.load_state_dict(safetensors.torch.load(weights))
-    except (safetensors.SafetensorError, KeyError, RuntimeError):
+    except safetensors.SafetensorError, KeyError, RuntimeError:
         raise ModelError("the model's weights are damaged, or do not fit its network") from None
     return network.eval()
 

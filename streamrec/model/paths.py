@@ -66,7 +66,7 @@ class Paths:
         self.travel = np.clip(np.pad(steps, ((0, 0), (0, 0), (1, 0))) * STEP_RATE, -8, 8)
         """(windows, 2, frames): across and up, a second."""
 
-    def __getitem__(self, window: int) -> "Paths":
+    def __getitem__(self, window: int) -> Paths:
         one = copy(self)
         vars(one).update({name: array[window, None] for name, array in vars(self).items()})
         return one

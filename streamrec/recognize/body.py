@@ -40,7 +40,7 @@ class Body:
         else:
             self.centre = a or joints[_RIGHT] or next(filter(None, joints), (0.0, 0.0, 0.0))
 
-    def step_to(self, other: "Body") -> Point:
+    def step_to(self, other: Body) -> Point:
         """How far the trunk moved. Only joints that both show count, so a lost one is no move."""
         x = y = z = count = 0.0
         for joint in _TRUNK:
@@ -51,7 +51,7 @@ class Body:
         a, b = self.centre, other.centre
         return b[0] - a[0], b[1] - a[1], b[2] - a[2]
 
-    def distance(self, other: "Body", shift: Point = (0, 0, 0)) -> float | None:
+    def distance(self, other: Body, shift: Point = (0, 0, 0)) -> float | None:
         """The mean distance of the joints that both show, once this body is moved by `shift`."""
         x, y, z = shift
         gaps = [
@@ -61,7 +61,7 @@ class Body:
         ]
         return sum(gaps) / len(gaps) if gaps else None
 
-    def overlaps(self, other: "Body", within: float) -> bool:
+    def overlaps(self, other: Body, within: float) -> bool:
         """Whether their joints are, on average, less than `within` torso lengths apart."""
         limit = within * min(self.size, other.size)
         if dist(self.centre, other.centre) > 3 * limit:

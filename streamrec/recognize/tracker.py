@@ -54,7 +54,7 @@ class Tracker:
 
         None is for a pose that is nobody, or a second detection of someone.
         """
-        listed = list(map(Body, bodies.tolist(), ids or repeat(None)))
+        listed = list(map(Body, bodies.tolist(), ids or repeat(None), strict=False))
         crowd = Crowd([body for body in listed if body.size > 0])
         if len(crowd.bodies) > 1:
             crowd = _without_doubles(crowd)

@@ -38,7 +38,7 @@ def open_frames(
 
 def file_frames(
     paths: Iterable[Path], people: int = 1, pose_model: Path | None = None
-) -> Generator[tuple[Path, Iterator[Frame]], None, None]:
+) -> Generator[tuple[Path, Iterator[Frame]]]:
     """Each file with its frames. One capture process serves all the videos.
 
     Reading a file's frames may raise `InputError`, after which the next file can still be read.
@@ -57,7 +57,7 @@ def _only_source(path: Path, items: Iterable[Arrival | Change]) -> Iterator[Fram
             yield item.frame
 
 
-def _items(opened: Input) -> Generator[Arrival | Change, None, None]:
+def _items(opened: Input) -> Generator[Arrival | Change]:
     with closing(Inputs([opened])) as inputs:
         while inputs:
             for item in inputs.read(inputs.wait(1.0)):

@@ -1,7 +1,7 @@
 """What every input gives the loop, and what the loop asks of every input."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, Protocol, TypeVar
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 import zmq
@@ -11,7 +11,6 @@ from streamrec.skeleton import Frame
 
 State = Literal["starting", "running", "offline", "restarting", "ended", "failed"]
 Handle = zmq.Socket[bytes] | int
-_T = TypeVar("_T")
 
 
 class Arrival(NamedTuple):
@@ -76,7 +75,7 @@ class Input(Protocol):
     def close(self) -> None: ...
 
 
-def thinned(backlog: Sequence[_T], keep: int) -> Sequence[_T]:
+def thinned[T](backlog: Sequence[T], keep: int) -> Sequence[T]:
     """At most `keep`, evenly spaced and ending with the newest, so that a window stays whole.
 
     >>> thinned(range(10), 3)

@@ -19,11 +19,11 @@ _CATCH_UP = 4
 """A late input reads this many times its share of frames, and thins them out."""
 
 
-def entries_of(frames: Iterable[Frame]) -> Generator[Entry, None, None]:
+def entries_of(frames: Iterable[Frame]) -> Generator[Entry]:
     return (Captured("", frame) for frame in frames)
 
 
-def read_entries(path: Path) -> Generator[Entry, None, None]:
+def read_entries(path: Path) -> Generator[Entry]:
     yield from read_recording(path) if is_recording(path) else entries_of(read_frames(path))
 
 
@@ -39,9 +39,7 @@ class RecordedInput:
 
     handle = None
 
-    def __init__(
-        self, name: str, entries: Generator[Entry, None, None], speed: float | None
-    ) -> None:
+    def __init__(self, name: str, entries: Generator[Entry], speed: float | None) -> None:
         self.due, self.done = 0.0, False
         self._name, self._entries, self._speed = name, entries, speed
         self._first: tuple[str, float] | None = None

@@ -80,7 +80,7 @@ class Action:
         self._courses = np.stack([p.courses(p.start)[0] for p in self._chosen])
         self._among_own = self._mismatches(self).min(-1)
 
-    def is_sided(self, others: Sequence["Action"]) -> bool:
+    def is_sided(self, others: Sequence[Action]) -> bool:
         """Whether its name says left or right, or its mirror image is another action."""
         for other in others:
             if other is not self:
@@ -105,7 +105,7 @@ class Action:
             templates.append(p.template(max(p.start, (p.start + p.end) / 2 - 0.8), self.seconds))
         return np.stack(templates)[:, [0, 0 if sided else 1]]
 
-    def _mismatches(self, other: "Action") -> Floats:
+    def _mismatches(self, other: Action) -> Floats:
         """(the other's performances, own templates, 2 sides): how well each is matched."""
         flat = self._onsets.reshape(-1, *self._onsets.shape[2:])
         each: Floats = mismatch(flat[:, flat.any((0, 2))], other._courses).min(-1)

@@ -32,7 +32,7 @@ class Background:
     """(clusters,)."""
 
     @classmethod
-    def load(cls, path: Path | None = None) -> "Background":
+    def load(cls, path: Path | None = None) -> Background:
         arrays = safetensors.numpy.load_file(
             path or default_model_path().with_name("background.safetensors")
         )

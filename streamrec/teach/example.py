@@ -35,7 +35,7 @@ class Example:
     """(frames, 13, 4) of `BODY_13`, in torso lengths, at `STEP_RATE`."""
 
     @classmethod
-    def of(cls, label: str, name: str, motion: Motion) -> "Example | None":
+    def of(cls, label: str, name: str, motion: Motion) -> Example | None:
         """None if nobody is seen for long enough."""
         poses = convert(motion.poses, motion.layout, BODY_13)
         present = torso_length(poses[:, None]) > 0
@@ -137,7 +137,7 @@ def unpack_examples(packed: bytes) -> list[Example]:
             if poses.shape[1:] != (13, 4) or len(poses) < 3 or not np.isfinite(poses).all():
                 raise ValueError
             examples.append(Example(label, f"an earlier {label}", poses.astype(np.float32)))
-    except (safetensors.SafetensorError, KeyError, ValueError):
+    except safetensors.SafetensorError, KeyError, ValueError:
         raise ModelError("the examples inside the model are damaged: teach it afresh") from None
     return examples
 

@@ -85,7 +85,7 @@ class MomentMaker(WindowMaker):
         self, owner: int, at: Seconds, span: tuple[float, float], rng: Generator
     ) -> Indices:
         """A performance's time is shared equally. A repeated movement's phases are all alike."""
-        place, (start, end) = self._targets[owner] - 1, span
+        place, (start, end) = int(self._targets[owner]) - 1, span
         action = self._actions_taught[place]
         done = (at - start) / (end - start) * action.whole_s / action.seconds
         if action.repeats:
@@ -96,4 +96,6 @@ class MomentMaker(WindowMaker):
         # A held pose stays the same after its example's end.
         unsure = near.any(1) | (not self._moves[owner])
         within = (at >= start) & (at < end + _LINGER_S)
-        return np.where(within, self._first_phases[place] + phase, np.where(unsure, _UNSURE, 0))
+        outside = np.where(unsure, _UNSURE, 0)
+        phases: Indices = np.where(within, self._first_phases[place] + phase, outside)
+        return phases

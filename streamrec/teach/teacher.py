@@ -27,6 +27,7 @@ from streamrec.teach.windows import NOBODY, Indices
 MAX_ACTIONS = 50
 _BATCH, _BATCHES = 250, 30
 _THRESHOLD, _ALONE, _LENIENCE, _LOWEST = 4.35, 0.6, 2.0, 2.8
+"""In log-odds: the threshold, its rise for a lone action, its fall with mismatch, and its floor."""
 _NAMED_AT = 0.85
 """The share of a performance after which its score usually rises."""
 _NEVER = -1e4

@@ -23,7 +23,7 @@ _LONGEST_UNPAINTED_S = 0.25
 
 
 class _Studio:
-    def __init__(self, window: "Window | None", video: "Video | None", lossless: bool) -> None:
+    def __init__(self, window: Window | None, video: Video | None, lossless: bool) -> None:
         from streamrec.view.painter import Painter
 
         self._window, self._video, self._lossless = window, video, lossless

@@ -36,7 +36,7 @@ class Keys:
     @classmethod
     def load(
         cls, key: PathLike, server_key: PathLike | None = None, allow: Iterable[PathLike] = ()
-    ) -> "Keys":
+    ) -> Keys:
         """From the files that `streamrec keys` makes. `allow` takes `.key` files and folders."""
         clients = frozenset(_read(file, "public") for path in allow for file in _files(Path(path)))
         server = None if server_key is None else _read(Path(server_key), "public")

@@ -67,7 +67,7 @@ class Ledger:
             if common.v != VERSION:
                 raise InputError(f"the publisher sends version {common.v}: upgrade streamrec here")
             body: Body = _DECODERS[common.type](payload)
-        except (msgspec.DecodeError, UnicodeError, RecursionError, KeyError):
+        except msgspec.DecodeError, UnicodeError, RecursionError, KeyError:
             return [], None
         news = self._follow(name, common)
         if isinstance(body, Status):

@@ -33,7 +33,7 @@ class Pose(Struct, frozen=True):
     people: list[PersonPose]
 
     @classmethod
-    def of(cls, source: str, frame: Frame, people: Sequence[int | None]) -> "Pose":
+    def of(cls, source: str, frame: Frame, people: Sequence[int | None]) -> Pose:
         """`people` is what `Recognizer.add` returned. Poses that are nobody are left out."""
         poses = frame.poses.astype(np.float64).round(5)
         joints = poses[..., : 3 if frame.layout.axes[2] else 2].tolist()

@@ -123,7 +123,7 @@ class Publisher:
             self.hurry()
         self.close()
 
-    def _new_topic(self, words: tuple[str, ...]) -> tuple[bytes, bytes, "count[int]"]:
+    def _new_topic(self, words: tuple[str, ...]) -> tuple[bytes, bytes, count[int]]:
         start = f'{{"v":{VERSION},"type":"{words[0]}","run":"{self.run}","seq":'
         return topic(*words).encode(errors="replace"), start.encode(), count()
 

@@ -83,7 +83,7 @@ class Clips:
     index: Indices
     """(clips, 4): the first row, the frames, the bodies and the class."""
 
-    def only(self, chosen: Indices) -> "Clips":
+    def only(self, chosen: Indices) -> Clips:
         return Clips(self.layout, self.rate, self.joints, self.index[chosen])
 
 

@@ -60,7 +60,7 @@ def _load(folder: Path) -> _Contents | None:
     try:
         contents = msgspec.json.decode((folder / "clips.json").read_bytes(), type=_Contents)
         size = (folder / "joints.f32").stat().st_size
-    except (OSError, msgspec.MsgspecError):
+    except OSError, msgspec.MsgspecError:
         return None
     rows = sum(frames * bodies for frames, bodies, _ in contents.clips)
     return contents if size == rows * _ROW_BYTES else None

@@ -45,7 +45,7 @@ def actors(frames: Iterable[Frame]) -> Floats | None:
     return joints
 
 
-def _seen(track: Track) -> "np.ma.MaskedArray[tuple[int, ...], np.dtype[np.float32]]":
+def _seen(track: Track) -> np.ma.MaskedArray[tuple[int, ...], np.dtype[np.float32]]:
     poses = np.array(list(track.values()))
     return np.ma.MaskedArray(poses[..., :3], np.repeat(poses[..., 3:] < SEEN, 3, 2))
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from streamrec.layouts import Floats
 
@@ -26,8 +27,8 @@ _PLACES = [
 ]
 
 
-def _near(p: Puppet, place: tuple[float, ...] | Floats, spread: float = 0.07) -> Floats:
-    return reach(place + p.rng.normal(0, spread, 3), p.u(0.1, 1.2))
+def _near(p: Puppet, place: ArrayLike, spread: float = 0.07) -> Floats:
+    return reach(np.add(place, p.rng.normal(0, spread, 3)), p.u(0.1, 1.2))
 
 
 def _any_arm(p: Puppet) -> Floats:

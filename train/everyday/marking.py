@@ -36,8 +36,8 @@ def _smooth(take: Take, signal: Floats, seconds: float) -> Floats:
 
 
 def _speed(take: Take, points: Floats, seconds: float) -> Floats:
-    speed = np.linalg.norm(np.gradient(points, take.times, axis=0), axis=-1)
-    return _smooth(take, speed, seconds)
+    velocity: Floats = np.gradient(points, take.times, axis=0)
+    return _smooth(take, np.linalg.norm(velocity, axis=-1), seconds)
 
 
 def _travel(take: Take) -> Floats:

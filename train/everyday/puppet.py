@@ -63,7 +63,7 @@ _SHAPES = dict.fromkeys(("thigh", "shin", "thigh_out", "shin_out"), (2,)) | {
 
 def direction(raised: ArrayLike, outward: ArrayLike) -> Floats:
     """A limb `raised` from straight down: forward if `outward` is 0, and sideways if it is 90."""
-    up, out = np.broadcast_arrays(np.radians(raised), np.radians(outward))
+    up, out = np.radians(np.broadcast_arrays(raised, outward))
     parts = [np.sin(up) * np.sin(out), -np.cos(up), np.sin(up) * np.cos(out)]
     return np.stack(parts, -1, dtype=np.float32)
 

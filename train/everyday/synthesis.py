@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -18,7 +17,6 @@ from . import gestures, postures
 from .puppet import Puppet, Scripts
 from .takes import ARM_ACTIONS, REPEATED, UNSURE, Span, Take
 
-T = TypeVar("T")
 _ARMS = slice(ELBOWS.start, WRISTS.stop)
 _JOIN_S = 0.3
 _HANDS_FREE = {"walk", "squat", "sit_down", "stand_up"}
@@ -27,7 +25,7 @@ _HANDS_FREE = {"walk", "squat", "sit_down", "stand_up"}
 def with_synthetic(real: Sequence[Take], scale: int, rng: Generator) -> list[Take]:
     """The real takes, lengthened, and about 130 x `scale` made-up ones."""
 
-    def pick(options: Sequence[T]) -> T:
+    def pick[T](options: Sequence[T]) -> T:
         return options[int(rng.integers(len(options)))]
 
     def puppets(shares: Scripts, each: int) -> Iterator[Take]:

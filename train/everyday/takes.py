@@ -45,7 +45,7 @@ class Span:
     known: float | None = None
     """From when it can be told from other actions, if not at the label's usual point."""
 
-    def moved(self, by: float = 0, stretch: float = 1) -> "Span":
+    def moved(self, by: float = 0, stretch: float = 1) -> Span:
         known = None if self.known is None else self.known * stretch + by
         return Span(self.label, self.start * stretch + by, self.end * stretch + by, known)
 
@@ -64,7 +64,7 @@ class Take:
     """Any other time is `none`."""
 
     @classmethod
-    def of(cls, name: str, group: str, person: str, sensor: Sensor, motion: Motion) -> "Take":
+    def of(cls, name: str, group: str, person: str, sensor: Sensor, motion: Motion) -> Take:
         poses = convert(motion.poses, motion.layout, BODY_13).copy()
         poses[..., :3] /= torso_length(poses) or 1
         present = poses[..., 3].any(1)
@@ -78,7 +78,7 @@ class Take:
     def labels(self) -> set[str]:
         return {span.label for span in self.spans}
 
-    def marked(self, *spans: Span) -> "Take":
+    def marked(self, *spans: Span) -> Take:
         return replace(self, spans=spans)
 
 
