@@ -109,7 +109,7 @@ def _looped(take: Take) -> Take:
     first, last = np.unravel_index(unlike.argmin(), unlike.shape)
     if unlike[first, last] > 0.1:
         return take
-    period, stride = times[last] - times[first], np.append(hips[last] - hips[first], 0)
+    period, stride = times[last] - times[first], np.pad(hips[last, 0] - hips[first, 0], (0, 1))
     parts = [slice(last), *[slice(first, last)] * 3, slice(first, None)]
     return replace(
         take,
