@@ -1,5 +1,6 @@
 """The training batches. Each depends only on the seed and its step, so a run resumes exactly."""
 
+import sys
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -41,11 +42,14 @@ class Batches(Dataset[Batch]):
         return inputs, torch.from_numpy(labels), int(rng.integers(1 << 62))
 
     def load(self, steps: range) -> Iterable[Batch]:
+        forks = self._machine.workers and sys.platform == "linux"
         return DataLoader(
             self,
             batch_size=None,
             sampler=steps,
             num_workers=self._machine.workers,
+            # Forked workers share the samples, and do not run the user's script again.
+            multiprocessing_context="fork" if forks else None,
             pin_memory=self._machine.device.type == "cuda",
         )
 

@@ -64,7 +64,7 @@ def load_checkpoint(folder: Path, run: State) -> State | None:
         return None
     saved, state = _read(path)
     if changed := differences(saved, run):
-        advice = f"give this file as the recipe to go on with it, {_ADVICE}"
+        advice = f"give this file as the recipe, with the same --out, to go on with it; {_ADVICE}"
         raise InputError(f"{path} is of a run that differs in {changed}: {advice}")
     return state
 

@@ -42,6 +42,7 @@ def train(
     if recipe.start_from:
         start = open_model(recipe.start_from)
         recipe = msgspec.structs.replace(recipe, input=start.spec.input, network=start.spec.network)
+    teaching = {name: open_model(name) for name in recipe.teachers.models}
     if not overwrite and (out / METRICS).exists():
         raise InputError(f"{out} holds a finished run: choose another --out, or add --overwrite")
     if not overwrite and (out / MODEL).exists() and not (out / CHECKPOINT).exists():
@@ -50,12 +51,10 @@ def train(
         raise InputError(f"{data}: no such folder")
     with open_machine(recipe.machine) as machine:
         split = recipe.data.open(data, recipe.input, start)
-        out.mkdir(parents=True, exist_ok=True)
-        if overwrite:
-            _clear(out)
         settings = msgspec.to_builtins(recipe)
         spec = ModelSpec(split.train.labels, recipe.input, recipe.network)
         spec = msgspec.structs.replace(spec, provenance={"recipe": settings})
+        teachers = Teachers(teaching, spec) if teaching else None
         torch.manual_seed(recipe.seed)
         model = ConGT((network or build_network)(spec), len(spec.labels), recipe)
         if start:
@@ -67,10 +66,12 @@ def train(
             embeddings, truth = embed(model, split.test, recipe.input)
             return summarize(model.plain_classifier().scores(embeddings), truth, split)
 
-        teachers = Teachers(recipe.teachers.models, spec) if recipe.teachers.models else None
-        measured = Loop(Objective(model, recipe, teachers), split.train, recipe, machine, out).run(
-            score
-        )
+        objective = Objective(model, recipe, teachers)
+        # Last, so that a recipe that is refused costs no earlier run.
+        out.mkdir(parents=True, exist_ok=True)
+        if overwrite:
+            _clear(out)
+        measured = Loop(objective, split.train, recipe, machine, out).run(score)
     if machine.rank:
         return None
     metrics = score() | measured

@@ -1,6 +1,8 @@
 """Whole runs, in this process, on generated clips."""
 
 import json
+import subprocess
+import sys
 from dataclasses import astuple, replace
 
 import numpy as np
@@ -169,6 +171,27 @@ def test_a_student_learns_its_teachers_answers_even_against_the_labels(ucla, tmp
     assert said.label == "drop_trash"
     with pytest.raises(InputError, match=r"same \[input\]"):
         run(ucla, tmp_path / "other", *taught, "input.frames=12")
+
+
+@pytest.mark.parametrize("teacher", ["missing.streamrec", "default"])
+def test_a_refused_teacher_costs_no_earlier_run(ucla, tmp_path, teacher):
+    run(ucla, tmp_path)
+    recipe = load_recipe("ucla-quick", [f"teachers.models=[{teacher}]"])
+    with pytest.raises(StreamrecError, match=teacher):
+        train(recipe, ucla, tmp_path, overwrite=True)
+    assert load_model(tmp_path / "model.streamrec")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a script needs a main guard")
+def test_a_plain_script_trains_with_workers(ucla, tmp_path):
+    (script := tmp_path / "mine.py").write_text(
+        "import sys; from pathlib import Path\n"
+        "from streamrec.train.recipe import load_recipe; from streamrec.train.run import train\n"
+        "recipe = load_recipe('ucla-quick', ['machine.workers=1', 'optimizer.epochs=1'])\n"
+        "train(recipe, *map(Path, sys.argv[1:]))"
+    )
+    subprocess.run([sys.executable, script, ucla, tmp_path / "run"], check=True)
+    assert load_model(tmp_path / "run/model.streamrec")
 
 
 def test_a_run_that_diverges_stops(ucla, tmp_path):
