@@ -15,8 +15,11 @@ from streamrec.pace import STEP_RATE
 MOST_PHASES, LONGEST_S = 8, 5.0
 """Of a longer action, only so much has to be seen."""
 UNDER_WAY = 0.4
-"""The most that a part of an action scores: enough to keep its event going, but not to start it."""
+"""The most that a part of a lasting action scores: enough to keep its event going, but not to
+start it. A part of any other action scores nothing, since it may begin the next performance."""
 _STRIDE = 2
+_LATELY = 2
+"""An action is over once none of so many newest moments shows any part of it."""
 _WEAKEST, _STRONGEST = -6, 9
 """The bounds of one moment's log-odds, so that no phase makes up for a missing one."""
 _NEIGHBOURS = 0.2
@@ -53,6 +56,8 @@ class Taught:
     """(actions,): how many each has."""
     seconds: Floats
     """(actions,): how long they usually take together."""
+    lasting: NDArray[np.bool_]
+    """(actions,): whether it goes on after that, being long or repeated."""
     hidden_weight: Floats
     """(a moment's numbers, hidden)."""
     hidden_bias: Floats
@@ -72,7 +77,7 @@ class Taught:
         """The classifier's `scores` (windows, labels), less what the taught actions take."""
         paths = Paths(windows)
         moments = paths.moments(_STRIDE)
-        now = softmax(self._logits(moments[:, -1 - RECENT // _STRIDE :]))
+        now = softmax(self._logits(moments[:, -_LATELY:]))
         under_way = np.add.reduceat(now, 1 + np.cumsum(self.phases) - self.phases, -1)
         # Most of the time no action is under way, and the rest of the window is never looked at.
         likely = (under_way - now[..., :1]).max(1) > 0
@@ -84,7 +89,7 @@ class Taught:
         shares = softmax(_STEEPNESS * evidence)
         out: Floats = scores * shares[:, :1]
         # A part of an action takes nothing from one that the classifier recognizes.
-        parts = UNDER_WAY * under_way[:, -1] * out[:, none, None]
+        parts = UNDER_WAY * self.lasting * under_way[:, -1] * out[:, none, None]
         extra = np.maximum(parts - shares[:, 1:], 0)
         out[:, none] -= extra.sum(1)
         out[:, self.labels] += shares[:, 1:] + extra
@@ -99,6 +104,8 @@ class Taught:
             and all(part.shape == (actions,) and part.min() >= 0 for part in each)
             and 0 < self.phases.min() <= self.phases.max() <= MOST_PHASES
             and 0 < self.seconds.min() <= self.seconds.max() <= LONGEST_S
+            and self.lasting.shape == (actions,)
+            and self.lasting.dtype == np.bool_
             and self.usual_mismatches.min() > 0
             and self.weight.shape[1:] == self.bias.shape == (1 + self.phases.sum(),)
             and self.templates.ndim == 4

@@ -1,12 +1,14 @@
 """Windows to scores: features, the back end, the classifier, and what cannot be."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamrec.backends.base import Backend
 from streamrec.errors import ModelError
 from streamrec.layouts import BODY_13, Floats, convert
 from streamrec.model.file import Model
 from streamrec.model.spec import NONE
+from streamrec.model.taught import Taught
 from streamrec.recognize.features import features, torso_length
 from streamrec.skeleton import SEEN
 
@@ -43,17 +45,21 @@ class Scorer:
         seen = bodies[..., 3] >= SEEN
         knees = (bodies[..., _KNEES, 3] >= _CLEARLY_SEEN).any(-1)
         legless = knees.sum((1, 2)) < _LEGS_SHOWN * seen.any(-1).sum((1, 2))
-        still = _spread(bodies, seen.astype(np.float32)) <= _STILL * torso_length(bodies)
-        scores[still.all(1, keepdims=True) | (legless[:, None] & self._needs_legs)] = 0
+        still = _is_still(bodies)
+        ruled_out = still[:, None] | (legless[:, None] & self._needs_legs)
+        if isinstance(taught, Taught) and still.any():
+            # A taught action may hold a pose for longer than the network's window.
+            ruled_out[:, taught.labels] = _is_still(whole)[:, None]
+        scores[ruled_out] = 0
         if self._none is not None:
             scores[:, self._none] += np.maximum(1 - scores.sum(1), 0)
         return scores
 
 
-def _spread(bodies: Floats, seen: Floats) -> Floats:
-    """The largest standard deviation of any joint, for each body of each window."""
+def _is_still(bodies: Floats) -> NDArray[np.bool_]:
+    """(windows,): whether no joint of any body moves."""
+    seen = (bodies[..., 3] >= SEEN).astype(np.float32)
     weights = seen / np.maximum(seen.sum(-2, keepdims=True), 1)
     offsets = bodies[..., :3] - (bodies[..., :3] * weights[..., None]).sum(-3, keepdims=True)
     variance = (np.einsum("...c,...c->...", offsets, offsets) * weights).sum(-2)
-    spread: Floats = np.sqrt(variance.max(-1))
-    return spread
+    return np.asarray((np.sqrt(variance.max(-1)) <= _STILL * torso_length(bodies)).all(1))

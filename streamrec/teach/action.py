@@ -75,6 +75,7 @@ class Action:
         self.whole_s = float(np.median([p.seconds for p in self.performances]))
         self.seconds = min(self.whole_s, self._longest)
         """How much of it must be seen."""
+        self.lasts = self.repeats or self.whole_s > self.seconds
         self.phases = int(np.clip(round(self.seconds / _PHASE_S), _FEWEST_PHASES, MOST_PHASES))
         self._onsets = np.stack([p.template(p.start, self._longest) for p in self._chosen])
         self._courses = np.stack([p.courses(p.start)[0] for p in self._chosen])

@@ -1,7 +1,7 @@
 """From a model and examples to a model that also knows their actions."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -28,8 +28,8 @@ MAX_ACTIONS = 50
 _BATCH, _BATCHES = 250, 30
 _THRESHOLD, _ALONE, _LENIENCE, _LOWEST = 4.35, 0.6, 2.0, 2.8
 """In log-odds: the threshold, its rise for a lone action, its fall with mismatch, and its floor."""
-_NAMED_AT = 0.85
-"""The share of a performance after which its score usually rises."""
+_NAMED_AT = 0.7
+"""The share of a performance after which its score rises, where no held-out example shows it."""
 _NEVER = -1e4
 """The classifier's bias for a label that only the taught networks give."""
 
@@ -64,7 +64,7 @@ def teach(
     outputs = 1 + sum(action.phases for action in actions)
     networks = fit(rows, targets, outputs, np.where(owners == NOBODY, NOBODY, folds[owners]), rng)
 
-    model = _with_labels(base, actions, only)
+    model = _with_labels(base, dict.fromkeys(actions, 0), only)
     places = np.array([model.spec.labels.index(action.label) for action in actions])
 
     def using(chosen: slice, left_out: set[int]) -> Model:
@@ -74,6 +74,7 @@ def teach(
             places,
             np.array([action.phases for action in actions]),
             np.array([action.seconds for action in actions], np.float32),
+            np.array([action.lasts for action in actions]),
             *networks.mean(chosen),
             _thresholds(usual),
             np.concatenate(templates),
@@ -82,14 +83,18 @@ def teach(
         )
         return replace(model, taught=taught)
 
-    backend, raised = open_backend(base, "onnx"), {}
+    backend, starts = open_backend(base, "onnx"), {}
     for fold in range(FOLDS):
         held_out = set(np.flatnonzero(folds == fold).tolist())
         recognizer = Recognizer(using(slice(fold, fold + 1), held_out), backend)
         for i in held_out:
-            raised[i] = _raised(recognizer, examples[i]) & {action.label for action in actions}
+            starts[i] = _starts(recognizer, examples[i])
+    labels = frozenset(action.label for action in actions)
+    raised = {i: labels & {event.label for event in events} for i, events in starts.items()}
     outcomes = [Outcome(example, raised.get(i)) for i, example in enumerate(examples)]
-    return replace(using(slice(None), set()), examples=pack_examples(examples)), outcomes
+    lags = {action: _lag(action, starts) for action in actions}
+    spec, taught = _with_labels(base, lags, only).spec, using(slice(None), set())
+    return replace(taught, spec=spec, examples=pack_examples(examples)), outcomes
 
 
 def actions_of(examples: Sequence[Example]) -> list[Action]:
@@ -99,8 +104,9 @@ def actions_of(examples: Sequence[Example]) -> list[Action]:
     return [Action(label, examples) for label in labels]
 
 
-def event_rule(lag_s: float) -> EventRule:
-    return EventRule(start=0.5, hold_s=0.05, end=0.2, release_s=0.5, lag_s=round(lag_s, 2))
+def _rule(action: Action, lag_s: float) -> EventRule:
+    release_s = 0.5 if action.lasts else 0.3
+    return EventRule(start=0.5, hold_s=0.05, end=0.2, release_s=release_s, lag_s=round(lag_s, 2))
 
 
 def _thresholds(usual_mismatches: Floats) -> Floats:
@@ -123,10 +129,11 @@ def _folds(examples: Sequence[Example]) -> Indices:
     return np.array(folds)
 
 
-def _with_labels(base: Model, actions: Sequence[Action], only: bool) -> Model:
-    """The classifier keeps a row for every label, so whatever reads it needs no special case."""
+def _with_labels(base: Model, lags: Mapping[Action, float], only: bool) -> Model:
+    """Adds the actions of `lags`. Each gets a row of the classifier, so that none is special."""
     kept = (NONE,) if only else base.spec.labels
-    labels = tuple(dict.fromkeys([*kept, *(action.label for action in actions)]))
+    taught = [action.label for action in lags]
+    labels = tuple(dict.fromkeys([*kept, *taught]))
     weight = np.zeros((len(labels), base.classifier.weight.shape[1]), np.float32)
     bias = np.full(len(labels), _NEVER, np.float32)
     rows = [base.spec.labels.index(label) for label in kept]
@@ -136,15 +143,25 @@ def _with_labels(base: Model, actions: Sequence[Action], only: bool) -> Model:
     )
     # A built-in action that is given examples keeps its rule, which its own scores need.
     built_in = [label for label, value in zip(labels, bias, strict=True) if value != _NEVER]
-    events = {action.label: event_rule(_NAMED_AT * action.seconds) for action in actions}
+    events = {action.label: _rule(action, lag_s) for action, lag_s in lags.items()}
     events |= {label: base.spec.rule(label) for label in built_in if label != NONE}
-    provenance = base.spec.provenance | {"taught": [action.label for action in actions]}
+    provenance = base.spec.provenance | {"taught": taught}
     spec = msgspec.structs.replace(base.spec, labels=labels, events=events, provenance=provenance)
     return Model(spec, Classifier(weight, bias), base.weights, base.graph)
 
 
-def _raised(recognizer: Recognizer, example: Example) -> frozenset[str]:
+def _starts(recognizer: Recognizer, example: Example) -> list[Event]:
     frames = solo_frames(example.times, BODY_13, example.poses)
     results = [result for frame in frames for result in recognizer.push(frame)]
     recognizer.end()
-    return frozenset(result.label for result in results if isinstance(result, Event))
+    return [result for result in results if isinstance(result, Event) and result.phase == "start"]
+
+
+def _lag(action: Action, starts: Mapping[int, Sequence[Event]]) -> float:
+    """How far into its held-out performances the score rose, given events with no lag."""
+    lags = []
+    for performance in action.performances:
+        own = [event for event in starts.get(performance.owner, ()) if event.label == action.label]
+        rises = [event.start_t - performance.start for event in own]
+        lags += [rise for rise in rises if 0 < rise < performance.seconds + 1][:1]
+    return min(float(np.median(lags or [_NAMED_AT * action.seconds])), action.seconds + 1)

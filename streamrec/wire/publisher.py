@@ -4,7 +4,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from functools import lru_cache
 from itertools import count
@@ -123,7 +123,7 @@ class Publisher:
             self.hurry()
         self.close()
 
-    def _new_topic(self, words: tuple[str, ...]) -> tuple[bytes, bytes, count[int]]:
+    def _new_topic(self, words: tuple[str, ...]) -> tuple[bytes, bytes, Iterator[int]]:
         start = f'{{"v":{VERSION},"type":"{words[0]}","run":"{self.run}","seq":'
         return topic(*words).encode(errors="replace"), start.encode(), count()
 

@@ -20,6 +20,7 @@ GESTURES = {
     "tilt": [(0.7, Posture(_WIDE, tilt=30)), (0.4, Posture(_WIDE, tilt=30))],
     "stir": [(0.35, Posture(right_arm=Arm(f, 20, t, 70))) for f, t in [(20, 20), (55, -50)] * 6],
     "shrug": [(0.5, Posture(*[Arm(5, 20, 50, 95)] * 2)), (0.4, Posture(*[Arm(5, 20, 50, 95)] * 2))],
+    "cross": [(0.6, Posture(_OUT, _OUT)), (3, Posture(_OUT, _OUT))],
     "rest": [(2, REST)],
 }
 
@@ -53,7 +54,11 @@ def write(path, acted):
     return path
 
 
-def starts(model, played):
+def start_events(model, played):
     recognizer = Recognizer(model, "onnx")
     results = [result for frame in played for result in recognizer.push(frame)]
-    return [r.label for r in results if isinstance(r, Event) and r.phase == "start"]
+    return [r for r in results if isinstance(r, Event) and r.phase == "start"]
+
+
+def starts(model, played):
+    return [event.label for event in start_events(model, played)]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from acted import examples, frames, motion, starts, write
+from acted import examples, frames, motion, start_events, starts, write
 from click.testing import CliRunner
 
 from streamrec.cli.teach import teach_command
@@ -16,6 +16,7 @@ from streamrec.recognize.recognizer import Recognizer
 from streamrec.recognize.results import Prediction
 from streamrec.sources.figure import demo_frames
 from streamrec.sources.recording import Recorder
+from streamrec.teach.example import Example
 from streamrec.teach.folder import read_examples
 from streamrec.teach.report import report_lines
 from streamrec.teach.teacher import teach
@@ -64,6 +65,15 @@ def test_a_stranger_raises_one_event_for_each_performance_and_none_for_the_rest(
     assert starts(model, frames(acted)).count("salute") == 2
 
 
+@pytest.mark.parametrize("person", [10, 11, 12])
+def test_performances_in_a_row_each_get_an_event_that_says_when_it_began(model, person):
+    acted = motion("salute", "salute", "salute", person=person, pause=1)
+    onsets = [start for start, _ in Example.of("", "", acted).spans]
+    found = [event.start_t for event in start_events(model, frames(acted))]
+    assert len(found) == 3
+    assert found == pytest.approx(onsets, abs=0.35)
+
+
 def test_the_built_in_actions_are_kept(model):
     assert starts(model, demo_frames()) == starts(load_model(), demo_frames())
 
@@ -76,8 +86,9 @@ def test_scores_still_add_up_to_one(model):
 
 
 def test_a_taught_model_learns_more_and_keeps_left_from_right(model):
-    again, _ = teach(model, [*examples("port"), *examples("starboard"), *examples("stir")])
-    gestures = ["port", "salute", "stir", "starboard"]
+    # `cross` is held for longer than the network's window, and is still one event.
+    gestures = ["port", "salute", "stir", "cross", "starboard"]
+    again, _ = teach(model, [e for name in gestures if name != "salute" for e in examples(name)])
     raised = starts(again, frames(motion(*gestures, person=20, pause=2)))
     assert [label for label in raised if label in gestures] == gestures
 

@@ -20,7 +20,7 @@ from streamrec.recognize.features import features
 from streamrec.teach.action import Action
 from streamrec.teach.example import Example
 from streamrec.teach.folder import read_examples
-from streamrec.teach.teacher import actions_of, check_teachable, event_rule
+from streamrec.teach.teacher import actions_of, check_teachable
 from streamrec.teach.windows import WindowMaker
 from streamrec.view.words import printable
 
@@ -105,7 +105,7 @@ class ExamplesData(Data, frozen=True, tag="examples"):
 def _rule(action: Action) -> EventRule:
     """Without templates to match, a taught action must score higher, for longer."""
     lag = np.median([p.example.telling(p.start, p.end) for p in action.performances])
-    return msgspec.structs.replace(event_rule(float(lag)), start=0.9, hold_s=0.3)
+    return EventRule(start=0.9, hold_s=0.3, end=0.2, release_s=0.5, lag_s=round(float(lag), 2))
 
 
 def _warn(line: str) -> None:
