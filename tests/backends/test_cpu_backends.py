@@ -1,12 +1,15 @@
 """`onnx` equals `torch`, and a model that cannot run is refused in one line."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 from random_models import random_model
 
-from streamrec.backends.check import sample_features
+from streamrec.backends.check import check, sample_features
+from streamrec.backends.cuda import Half
 from streamrec.backends.onnx import OnnxBackend
 from streamrec.backends.select import open_backend
 from streamrec.errors import ModelError
@@ -29,6 +32,14 @@ def assert_onnx_equals_torch(model):
         found, expected = (backend.embed(sample) for backend in backends)
         assert expected.max() > 0.1
         np.testing.assert_allclose(found, expected, atol=2e-4 * expected.max())
+
+
+@pytest.mark.parametrize("kind", ["stg", "st-gcn", "2s-agcn", "ctr-gcn"])
+def test_fp16_passes_the_check_of_the_gpu_back_ends(kind):
+    model = random_model(kind=kind, blocks=3, width=16)
+    half = Half(model)
+    rounded = SimpleNamespace(embed=lambda features: half(torch.from_numpy(features)).numpy())
+    check(rounded, open_backend(model, "torch"), model.spec.input)
 
 
 def test_onnx_equals_torch_for_the_default_model():
