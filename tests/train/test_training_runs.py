@@ -31,6 +31,9 @@ LEARNS = (
     "loss.kind=cross_entropy",
     "data.rotate=[0,0,0]",
     "data.mirror=false",
+    "data.uneven=false",
+    "data.travel=0",
+    "data.veer=0",
 )
 
 

@@ -21,9 +21,15 @@ _STARTS = np.arange(0.6, 0.91, 0.05).round(2)
 _FALSE_SHARE = 0.001
 """A label starts at the lowest score that at most this share of windows reach, in takes without
 that action."""
-_LEAST_STARTS = {"bend": 0.6, **dict.fromkeys(["clap", "kick", "run", "jumping_jacks"], 0.85)}
-"""But no lower than this, or 0.75. Scores flicker on a body that is doubled up, and the
-validation people show few of the glitches that look like the other four."""
+_START_RANGES = {
+    # Scores flicker on a body that is doubled up or down.
+    **dict.fromkeys(["bend", "fall"], (0.6, 0.9)),
+    # The validation people show few of the glitches that look like these.
+    **dict.fromkeys(["clap", "kick", "run", "jumping_jacks"], (0.85, 0.9)),
+    # They do trace shapes in the air, and a threshold above those would make real waves late.
+    "wave": (0.75, 0.75),
+}
+"""But within these bounds, and otherwise from 0.75 to 0.9."""
 _HOLDS_S = {
     # A sensor's glitches look like these.
     "clap": 0.26,
@@ -71,9 +77,9 @@ def calibrated(model: Model, validation: StreamWindows) -> Model:
 
 def _rule(label: str, scores_when_absent: Floats) -> EventRule:
     least = float(np.quantile(scores_when_absent, 1 - _FALSE_SHARE))
-    safe = _STARTS[max(least, _LEAST_STARTS.get(label, 0.75)) <= _STARTS]
+    safe = _STARTS[least <= _STARTS].min(initial=1)
     return EventRule(
-        start=float(safe.min(initial=_STARTS[-1])),
+        start=float(np.clip(safe, *_START_RANGES.get(label, (0.75, 0.9)))),
         hold_s=_HOLDS_S.get(label, 0.19),
         # Repetitions without a pause are one event.
         release_s=0.7 if label in (*REPEATED, "punch", "jump", "squat") else 0.45,
