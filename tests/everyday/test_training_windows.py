@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamrec.augment import ANKLES, ELBOWS, HEAD, KNEES, WRISTS, hide, refilm
+from streamrec.augment import ANKLES, ELBOWS, HEAD, KNEES, WRISTS, hide, refilm, rotation
 from streamrec.model.spec import InputSpec
 from streamrec.recognize.features import torso_length
 from streamrec.sources.files import read_motion
 from streamrec.train.everyday import gestures, postures
-from streamrec.train.everyday.breakdowns import garbled, snapped
+from streamrec.train.everyday.breakdowns import garbled, merged, snapped
 from streamrec.train.everyday.marking import find
 from streamrec.train.everyday.puppet import Puppet, reach
 from streamrec.train.everyday.sets import marked
@@ -114,6 +114,19 @@ def test_snapping_moves_only_the_limb_asked_for_and_keeps_its_bones(seed):
         for w in (windows, out)
     )
     assert after == pytest.approx(before, abs=1e-3)
+
+
+@given(seeds)
+def test_arms_merge_from_the_side_and_not_from_the_front(seed):
+    front = performed(gestures.wave_widely, 1).poses[None, 60:92]
+    front[:, :, [ELBOWS.start, WRISTS.start], 1] -= 0.5
+    side = np.concatenate([front[..., :3] @ rotation(1, 90), front[..., 3:]], -1)
+    assert np.array_equal(merged(front, np.random.default_rng(seed)), front)
+    before, after = (
+        np.abs(np.diff(w[:, :, WRISTS, 1])).mean()
+        for w in (side, merged(side, np.random.default_rng(seed)))
+    )
+    assert after < 0.55 * before
 
 
 @given(seeds, st.floats(1e-2, 1e3))

@@ -12,6 +12,8 @@ from streamrec.layouts import Floats
 from streamrec.skeleton import SEEN
 
 _LIMBS = np.c_[np.r_[SHOULDERS, HIPS], np.r_[ELBOWS, KNEES], np.r_[WRISTS, ANKLES]]
+_SIDE_ON = 0.35
+"""The shoulders' width in the picture. From the front it is about 0.65."""
 
 
 def garbled(windows: Floats, amount: Floats, rng: Generator) -> Floats:
@@ -58,4 +60,29 @@ def snapped(windows: Floats, amount: Floats, rng: Generator) -> Floats:
     whole = (limbs[..., 3:] >= SEEN).all(3, keepdims=True)
     out = windows.copy()
     out[:, :, _LIMBS[:, 1:], :3] += whole * (bent - bones).cumsum(3)
+    return out
+
+
+def merged(windows: Floats, rng: Generator) -> Floats:
+    """From the side, MediaPipe draws both arms along one arm's path, and guesses their depth.
+
+    Windows of someone who is not seen from the side stay as they are.
+    """
+    count, frames = windows.shape[:2]
+    limbs = windows[:, :, _LIMBS[:2]]
+    shoulders = limbs[..., :1, :3]
+    arms = limbs[..., 1:, :3] - shoulders
+    # The leader is the arm that moves more, or at each moment the one that reaches further.
+    wrists = arms[..., 1, :2]
+    busier, further = wrists.std(1, keepdims=True).sum(-1), np.abs(wrists[..., 0])
+    leader = np.where(rng.random((count, 1, 1)) < 0.6, busier, further).argmax(-1)
+    change = np.take_along_axis(arms, leader[..., None, None, None], 2) - arms
+    change *= rng.uniform(0.5, 1, (count, 1, 1, 1, 1))
+    guess = wander(rng, (count, frames, 2, 1), 3) * rng.uniform(0, 0.4, (count, 1, 2, 1))
+    change[..., 2] = guess * [0.5, 1] * windows[..., 2:3].any((1, 2), keepdims=True)
+
+    side_on = np.abs(np.diff(shoulders[..., 0, 0])).mean((1, 2)) < _SIDE_ON
+    known = (limbs[..., 3] >= SEEN).all((2, 3)) & side_on[:, None]
+    out = windows.copy()
+    out[:, :, _LIMBS[:2, 1:], :3] += known[..., None, None, None] * change
     return out

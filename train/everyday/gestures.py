@@ -112,17 +112,24 @@ def clap(p: Puppet) -> None:
 
 
 def punch(p: Puppet) -> None:
+    """From a guard or from the hip; jabs, or blows that stay out a moment; planted or bobbing."""
     rest, _ = _begin(p)
-    guard = reach((p.u(-0.2, 0.05), p.u(-0.55, 0.1), p.u(0.2, 0.45)), 0.2)
+    from_hip = p.chance(0.2)
+    home = (p.u(-0.2, 0.05), p.u(-0.55, 0.1), p.u(0.2, 0.45))
+    guard = reach((0.05, p.u(-0.85, -0.5), p.u(-0.1, 0.25)) if from_hip else home, 0.2)
     p.to(p.u(0.4, 0.8), arms=guard).to(p.u(0.05, 0.8))
-    start, beat, alternate, height = p.t, p.u(0.17, 0.4), p.chance(0.75), p.u(-0.25, 0.25)
+    start, beat, alternate, height = p.t, p.u(0.17, 0.4), p.chance(0.75), p.u(-0.3, 0.25)
     flowing = alternate and p.chance(0.5)
+    stay, bob = p.u(0.1, 0.45) * (from_hip or p.chance(0.15)), p.u(8, 25) * p.chance(0.35)
     for i in range(p.rng.integers(2, 9)):
         side = -1 if alternate and i % 2 else 1
-        fist = reach((p.u(-0.3, 0), height + p.u(-0.08, 0.08), p.u(0.8, 1.1)))
-        p.to(beat, arms=np.stack([fist, guard])[::side], twist=-side * p.u(3, 30))
+        fist = reach((p.u(-0.3, 0), height + p.u(-0.08, 0.08), p.u(0.75, 1.1)))
+        dip, turn = bob * p.u(0, 1.3), p.u(3, 50 if from_hip else 30)
+        p.to(beat, arms=np.stack([fist, guard])[::side], twist=-side * turn, thigh=dip, shin=-dip)
+        if stay:
+            p.to(stay)
         if not flowing:
-            p.to(beat * p.u(1, 1.4), arms=guard, twist=0)
+            p.to(beat * p.u(1, 1.4), arms=guard, twist=0, thigh=0, shin=-4)
     p.mark("punch", start, start + 1.3 * beat)
     _end(p.to(beat, arms=guard, twist=0).to(p.u(0.05, 1)), rest)
 
@@ -242,7 +249,7 @@ def lift_weights(p: Puppet) -> None:
         p.to(p.u(0.02, 0.5))
 
 
-ACTIONS: Scripts = {wave: 3, wave_widely: 1, clap: 2, punch: 1, throw: 2, toss: 1}
+ACTIONS: Scripts = {wave: 3, wave_widely: 1, clap: 2, punch: 2, throw: 2, toss: 1}
 IDLE: Scripts = {
     fidget: 4,
     handle: 2,

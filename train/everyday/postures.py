@@ -160,7 +160,9 @@ def fall(p: Puppet) -> None:
     seated = p.chance(0.2)
     p.to(0, **_seated(p) if seated else _standing(p), arms=any_arms(p))
     p.to(p.u(1, 2), shift=(0, 0, p.u(0, 2) * p.chance(0.3) * (not seated)))
-    start, quick, side, way = p.t, p.u(0.35, 0.85), p.rng.choice([-1, 1]), p.rng.integers(4)
+    start, quick, side = p.t, p.u(0.35, 0.85), p.rng.choice([-1, 1])
+    # Backward most often: that is the one that passes for sitting down.
+    way = p.rng.choice(4, p=[0.21, 0.37, 0.21, 0.21])
     # With the hips already on the bed, only its pace tells a fall from lying down.
     quick *= 0.5 if seated and way == 3 else 1
     crumpled: Pose = {"thigh": _two(p, 30, 110, 10), "shin": _two(p, -55, -10, 8)}
@@ -185,7 +187,7 @@ def fall(p: Puppet) -> None:
     p.to(
         quick * p.u(0.6, 1.4),
         **down[way],
-        lean=p.u(-5, 45 if way == 1 else 20),
+        lean=p.u(-5, 60 if way == 1 else 20),
         arms=_loose_arms(p),
     )
     p.mark("fall", start)

@@ -15,7 +15,7 @@ from streamrec.recognize.window import resample, window_offsets
 from streamrec.skeleton import SEEN, Seconds
 
 from ..samples import Indices
-from .breakdowns import garbled, snapped
+from .breakdowns import garbled, merged, snapped
 from .takes import ARM_ACTIONS, LABELS, REPEATED, UNSURE, Span, Take
 
 
@@ -124,6 +124,8 @@ class StreamWindows:
         unsure = (rng.random((count, 1)) < 0.3) & ~self._filmed[owners, None]
         breakdown = lowness(windows) * unsure * rng.random((count, 1))
 
+        merges = (rng.random(count) < 0.5) & (errors > 0)
+        windows[merges] = merged(windows[merges], rng)
         # Only PRECOG's blows have such faults of their own, so they would come to mean a blow.
         snaps = (rng.random(count) < np.where(targets == 0, 0.2, 0.12)) & ~self._filmed[owners]
         windows[snaps] = snapped(windows[snaps], _snap_amounts(targets[snaps], rng), rng)
@@ -180,6 +182,8 @@ def _snap_amounts(targets: Indices, rng: Generator) -> Floats:
     arms_act = np.isin(targets, [*_ARM_TARGETS, LABELS.index("jumping_jacks")])
     legs_act = (targets != 0) & ~np.isin(targets, _ARM_TARGETS)
     most = np.where(np.stack([arms_act, arms_act, legs_act, legs_act], 1), 0.25, 1)
+    # A fist is a blur, so an estimator loses it more often than any other hand.
+    most[targets == LABELS.index("punch"), :2] = 0.6
     chosen = rng.random(most.shape) < [0.6, 0.6, 0.25, 0.25]
     amounts: Floats = (
         most * chosen * rng.uniform([0.15, 0.15, 0.4, 0.4], [0.9, 0.9, 1.3, 1.3], most.shape)
